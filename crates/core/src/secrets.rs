@@ -104,9 +104,18 @@ static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RU
 
 /// `text` with each credential replaced by `[masked]`. Names stay, and masking again changes nothing.
 pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    // A match can hide a credential that starts inside it, which the next pass then sees.
+    while let Some(masked) = mask_once(&text) {
+        text = Cow::Owned(masked);
+    }
+    text
+}
+
+fn mask_once(text: &str) -> Option<String> {
     let mut secrets = find(text);
     if secrets.is_empty() {
-        return Cow::Borrowed(text);
+        return None;
     }
     secrets.sort_unstable_by_key(|secret| secret.start);
     let mut masked = String::with_capacity(text.len());
@@ -118,7 +127,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         }
         copied = copied.max(secret.end);
     }
-    Cow::Owned(masked + &text[copied..])
+    Some(masked + &text[copied..])
 }
 
 fn find(text: &str) -> Vec<Range<usize>> {
@@ -167,13 +176,108 @@ fn is_literal(value: &str) -> bool {
         return false;
     }
     let inner = value.trim_matches(|c: char| !c.is_ascii_alphanumeric());
-    is_random(value)
-        || inner.bytes().filter(u8::is_ascii_digit).count() > usize::from(is_word(inner) && inner.len() > 9) * 2
-        || inner.contains(['@', '#', '%', '^', '!', '$'])
+    let is_long_name = inner.len() > 9 && is_word(inner);
+    is_random(value) || (!is_long_name && inner.contains(|c: char| c.is_ascii_digit() || "@#%^!$".contains(c)))
 }
 
 /// Whether `part` could be part of an identifier: letters, with at most one short number as in `sha256Sum`.
 fn is_word(part: &str) -> bool {
     let digits = part.trim_matches(|c: char| c.is_ascii_alphabetic());
     digits.len() <= 3 && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Made at run time, so that no scanner finds a key in this file.
+    fn fake(prefix: &str, length: usize) -> String {
+        prefix.chars().chain("Zq7Lm2Xv9Rt4".chars().cycle().take(length)).collect()
+    }
+
+    /// Checks that `secret` is masked where `template` has `§`, and that nothing else changes.
+    fn assert_masked(template: &str, secret: &str) {
+        let expected = template.replace('§', MASK);
+        assert_eq!(mask(&template.replace('§', secret)), expected);
+        assert!(matches!(mask(&expected), Cow::Borrowed(_)), "{expected}");
+    }
+
+    #[test]
+    fn keys_with_a_known_prefix_are_masked_anywhere() {
+        let prefixes = ["sk-", "sk-ant-api03-", "sk_live_", "ghp_", "github_pat_", "xoxb-12-", "AIza", "hf_", "glpat-"];
+        let others = [fake("AKIA", 16).to_uppercase(), [fake("eyJ", 20), fake("eyJ", 30), fake("", 40)].join(".")];
+        for key in prefixes.map(|prefix| fake(prefix, 36)).iter().chain(&others) {
+            for template in ["§", "密钥是§，别外传", r#"{"out":"a\n§\n"}"#, "API_KEY=§ and §."] {
+                assert_masked(template, key);
+            }
+        }
+    }
+
+    #[test]
+    fn a_value_is_masked_by_its_name_and_the_name_stays() {
+        for template in [
+            "export AWS_SECRET_ACCESS_KEY=§\r\nHOME=/root",
+            r#"{"apiKey": "§", "n": 1}"#,
+            r#"{\"client_secret\":\"§\"}"#,
+            "password: '§'",
+            "数据库密码：§。",
+            "GET /v1?access_token=§&page=2",
+            "curl -H 'Authorization: Bearer §' localhost",
+            "authorization: Basic §",
+            "deploy --token § --yes",
+        ] {
+            assert_masked(template, &fake("", 24));
+        }
+    }
+
+    #[test]
+    fn short_passwords_are_masked_where_nothing_else_can_stand() {
+        for template in ["postgres://app:§@db:5432/app", "redis://:§@cache", "DB_PASSWORD=§ make", "curl -u me:§ db"]
+        {
+            for password in ["hunter", "p@ss!2024"] {
+                assert_masked(template, password);
+            }
+        }
+    }
+
+    #[test]
+    fn a_private_key_loses_its_body_even_when_cut_short() {
+        let [begin, end] = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE KEY-----"));
+        for line_end in ["\n", "\r\n", "\\n", " "] {
+            let lines = [fake("", 64), fake("", 64)].join(line_end);
+            assert_masked(&format!("{begin}{line_end}§{line_end}{end} done"), &format!("{lines}{line_end}AB=="));
+            assert_masked(&format!("{begin}{line_end}§{line_end}(cut here)"), &lines);
+        }
+        assert_masked(&format!("1: {begin}\n§\n(cut here)"), &format!("2: {0}\n3: {0}", fake("", 64)));
+    }
+
+    #[test]
+    fn code_hashes_and_placeholders_are_left_alone() {
+        for text in [
+            "commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 123e4567-e89b-12d3-a456-426614174000",
+            "let token = lexer.next_token(); const apiKey = process.env.OPENAI_API_KEY;",
+            "password: string; secret: Option<String>, token: CancellationToken, token = base64Token",
+            "max_tokens=131072 token: 1234567 accessToken: oauth2.accessToken token: Uint8Array",
+            "API_KEY=${API_KEY} TOKEN=$GITHUB_TOKEN DB_PASSWORD=<password> api_key: 'your-key-here-123'",
+            "GITHUB_TOKEN: *** credentials: 'same-origin' credentials=/etc/app/v2.json",
+            "git checkout task-1234567890abcdefghijklmnop sk-learn-pipeline-for-text-data",
+            "https://example.com:8080/a@b ssh://git@example.com postgres://app:${PASSWORD}@db",
+            "Bearer authentication uses `Bearer ${token}`",
+            "--- PASS: TestUpload2Files (0.01s)",
+        ] {
+            assert!(matches!(mask(text), Cow::Borrowed(_)), "{}", mask(text));
+        }
+    }
+
+    #[test]
+    fn masking_twice_changes_nothing_more() {
+        let (key, value) = (fake("sk-", 24), fake("", 14));
+        let parts = [&key, &value, "token=", "PASSWORD=", "Bearer ", "://a:", "@b", "\"", " ", "\n", "中", "\\n", "."];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..3_000 {
+            let text: String = (0..8).map(|_| parts[random.usize(..parts.len())]).collect();
+            let once = mask(&text);
+            assert_eq!(mask(&once), once, "{text:?}");
+        }
+    }
 }

@@ -126,19 +126,87 @@ impl Class {
         })
     }
 
-    /// Hundredths of a token for the first character of a run and for each further one: a least-squares fit to
-    /// [`count`] on code, build logs and prose.
+    /// Hundredths of a token for the first character of a run and for each further one, fitted to [`count`] on
+    /// code, build logs and English and Chinese prose.
     fn hundredths(self) -> (Tokens, Tokens) {
         match self {
-            Self::Lower => (90, 4),
-            Self::Upper => (100, 20),
-            Self::Digit => (120, 25),
-            Self::Space => (10, 5),
-            Self::Newline => (80, 5),
-            Self::Punctuation => (65, 15),
+            Self::Lower => (66, 6),
+            Self::Upper => (90, 24),
+            Self::Digit => (118, 25),
+            Self::Space => (13, 10),
+            Self::Newline => (66, 2),
+            Self::Punctuation => (97, 2),
             Self::Alphabet => (90, 22),
-            Self::Han => (90, 52),
-            Self::Other => (110, 50),
+            Self::Han => (107, 53),
+            Self::Other => (114, 38),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CODE: &str = include_str!("text.rs");
+    const CHINESE: &str = "请先阅读项目的配置文件，然后修复登录页面在手机上显示不完整的问题。不要修改数据库结构，也不要直接推送到主分支。完成以后运行全部测试，并告诉我哪些文件发生了变化。";
+    const LOG: &str =
+        "2026-03-14T09:26:53.589Z ERROR worker[4121]: request 7f3a9c failed after 3 retries (status=503)\n";
+
+    fn jumble(random: &mut fastrand::Rng, parts: usize) -> String {
+        let pool = [
+            "the", "X", " ", "  ", "\n", "\r\n", "\t", "7", "2048", "²", "中文", "，", "の", "é", "\u{301}", "😀", ".",
+            "'s", "\u{1b}",
+        ];
+        (0..parts).map(|_| pool[random.usize(..pool.len())]).collect()
+    }
+
+    #[test]
+    fn counts_match_deepseeks_published_tokenizer() {
+        assert_eq!(["", "Hello, world!", CHINESE, LOG, "<｜User｜>"].map(count), [0, 4, 41, 40, 5]);
+    }
+
+    #[test]
+    fn a_cut_between_chunks_changes_no_token() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let encode = |text: &str| TOKENIZER.encode_ordinary(text);
+        for _ in 0..3_000 {
+            let (left, right) = (jumble(&mut random, 4), jumble(&mut random, 4));
+            if no_token_spans(left.chars().next_back().unwrap(), right.chars().next().unwrap()) {
+                assert_eq!([encode(&left), encode(&right)].concat(), encode(&format!("{left}{right}")));
+            }
+        }
+        let long = jumble(&mut random, 40_000);
+        assert_eq!(count(&long), encode(&long).len() as Tokens);
+    }
+
+    #[test]
+    fn an_endless_word_is_encoded_in_bounded_chunks() {
+        for unit in ["a", " ", "中", "😀"] {
+            let text = unit.repeat(100_000);
+            assert!(chunks(&text).all(|chunk| chunk.len() <= MAX_CHUNK_BYTES));
+            assert_eq!(chunks(&text).collect::<String>(), text);
+        }
+    }
+
+    #[test]
+    fn a_head_fits_its_budget_and_nearly_fills_it() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for text in [jumble(&mut random, 12_000), "𠮷".repeat(10_000)] {
+            let total = count(&text);
+            for budget in (0..8).chain((0..12).map(|_| random.u64(..total))) {
+                let kept = count(head(&text, budget));
+                assert!(kept <= budget && kept + 4 >= budget, "{kept} of {budget}");
+            }
+            assert_eq!([head(&text, total), head(&text, Tokens::MAX)], [&text; 2]);
+        }
+    }
+
+    #[test]
+    fn the_estimate_is_close_on_code_logs_and_chinese() {
+        for text in [CODE, LOG, CHINESE] {
+            let ratio = estimate(text) as f64 / count(text) as f64;
+            assert!((0.8..1.2).contains(&ratio), "{ratio} for {text}");
+        }
+        assert_eq!(estimate(""), 0);
     }
 }

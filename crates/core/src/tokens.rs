@@ -1,6 +1,7 @@
 //! Token counts: exact ones with DeepSeek's vocabulary, and a cheap guess that needs none.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use splintr::pretrained::DEEPSEEK_V3_VOCAB_PACKED;
 use splintr::{DEEPSEEK_V3_PATTERNS, FxHashMap, Tokenizer};
@@ -12,6 +13,8 @@ pub type Tokens = u64;
 const CHUNK_BYTES: usize = 8 * 1024;
 /// A chunk ends here even inside a word, which keeps the time linear on an endless one.
 const MAX_CHUNK_BYTES: usize = 32 * 1024;
+/// The encoder caches words of any length, so its cache is emptied after this much text.
+const CACHED_BYTES: usize = 4 * 1024 * 1024;
 
 static TOKENIZER: LazyLock<Tokenizer> = LazyLock::new(|| {
     let no_special_tokens = FxHashMap::<String, u32>::default();
@@ -29,7 +32,7 @@ pub fn load() {
 ///
 /// Exact, except that an unbroken run of more than 24 KiB may be off by a token or two per 32 KiB.
 pub fn count(text: &str) -> Tokens {
-    chunks(text).map(|chunk| TOKENIZER.encode_ordinary(chunk).len() as Tokens).sum()
+    chunks(text).map(|chunk| encode(chunk).len() as Tokens).sum()
 }
 
 /// A prefix of `text` with at most `tokens` tokens, close to the longest. What follows its chunk is never read.
@@ -38,12 +41,12 @@ pub fn head(text: &str, tokens: Tokens) -> &str {
     let mut end = 0;
     for chunk in chunks(text) {
         let mut kept = chunk;
-        let mut ids = TOKENIZER.encode_ordinary(kept);
+        let mut ids = encode(kept);
         // A cut word or character may be spelled with other tokens, so each cut is counted again.
         while ids.len() > left {
             let bytes = TOKENIZER.decode_bytes(&ids[..left]).map_or(0, |bytes| bytes.len());
             kept = &kept[..kept.floor_char_boundary(bytes)];
-            ids = TOKENIZER.encode_ordinary(kept);
+            ids = encode(kept);
         }
         end += kept.len();
         left -= ids.len();
@@ -52,6 +55,15 @@ pub fn head(text: &str, tokens: Tokens) -> &str {
         }
     }
     &text[..end]
+}
+
+fn encode(chunk: &str) -> Vec<u32> {
+    static ENCODED_BYTES: AtomicUsize = AtomicUsize::new(0);
+    if ENCODED_BYTES.fetch_add(chunk.len(), Ordering::Relaxed) > CACHED_BYTES {
+        ENCODED_BYTES.store(0, Ordering::Relaxed);
+        TOKENIZER.clear_cache();
+    }
+    TOKENIZER.encode_ordinary(chunk)
 }
 
 fn chunks(mut text: &str) -> impl Iterator<Item = &str> {
@@ -102,6 +114,8 @@ enum Class {
     Space,
     Newline,
     Punctuation,
+    /// Mostly the escapes of a coloured log.
+    Control,
     /// Accented Latin, Greek, Cyrillic, Hebrew and Arabic.
     Alphabet,
     Han,
@@ -118,7 +132,8 @@ impl Class {
             b'0'..=b'9' => Self::Digit,
             b' ' | b'\t' => Self::Space,
             b'\n' | b'\r' => Self::Newline,
-            0..=0x7f => Self::Punctuation,
+            b'!'..=b'~' => Self::Punctuation,
+            0..=0x7f => Self::Control,
             0x80..=0xbf => return None,
             0xc0..=0xdf => Self::Alphabet,
             0xe4..=0xe9 => Self::Han,
@@ -136,6 +151,7 @@ impl Class {
             Self::Space => (13, 10),
             Self::Newline => (66, 2),
             Self::Punctuation => (97, 2),
+            Self::Control => (150, 100),
             Self::Alphabet => (90, 22),
             Self::Han => (107, 53),
             Self::Other => (114, 38),
@@ -168,7 +184,6 @@ mod tests {
     #[test]
     fn a_cut_between_chunks_changes_no_token() {
         let mut random = fastrand::Rng::with_seed(1);
-        let encode = |text: &str| TOKENIZER.encode_ordinary(text);
         for _ in 0..3_000 {
             let (left, right) = (jumble(&mut random, 4), jumble(&mut random, 4));
             if no_token_spans(left.chars().next_back().unwrap(), right.chars().next().unwrap()) {
@@ -205,7 +220,7 @@ mod tests {
     fn the_estimate_is_close_on_code_logs_and_chinese() {
         for text in [CODE, LOG, CHINESE] {
             let ratio = estimate(text) as f64 / count(text) as f64;
-            assert!((0.8..1.2).contains(&ratio), "{ratio} for {text}");
+            assert!((0.85..1.25).contains(&ratio), "{ratio} for {text}");
         }
         assert_eq!(estimate(""), 0);
     }

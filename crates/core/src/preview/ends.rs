@@ -1,0 +1,31 @@
+//! The two ends of a text, word for word.
+
+use super::{head, tail, units};
+use crate::page::{line_count, line_ends};
+
+/// The head and tail of `text` within `room`, around a line that names what lies between them.
+pub(super) fn both(text: &str, tail_chars: usize, room: usize) -> String {
+    let lines = line_count(text);
+    let Some(room) = room.checked_sub(units(&gap(lines, lines + 1)) + 2) else {
+        return String::new();
+    };
+    let end = tail(text, tail_chars.min(room));
+    let rest = &text[..text.len() - end.len()];
+    // A cut moves to a line end unless that gives up most of the piece.
+    let end = match end.split_once('\n') {
+        Some((partial, whole)) if !rest.ends_with('\n') && partial.len() <= 3 * whole.len() => whole,
+        _ => end,
+    };
+    let start = head(rest, room - tail_chars.min(room));
+    let start = match start.rfind('\n') {
+        Some(line_end) if line_end >= start.len() / 4 => &start[..=line_end],
+        _ => start,
+    };
+    let first = line_ends(start) + 1;
+    let last = line_count(&text[..text.len() - end.len()]);
+    format!("{}\n{}\n{end}", start.strip_suffix('\n').unwrap_or(start), gap(first, last))
+}
+
+fn gap(first: usize, last: usize) -> String {
+    if first < last { format!("[… lines {first}-{last} …]") } else { format!("[… in line {first} …]") }
+}

@@ -15,6 +15,7 @@
 //            `hold(answer)` waits for `release()`. Subagents draw on the same steps: tell them by `sessionId`.
 // Tools      `call(name, args)` and `bash(command)` run the real tool. Given a result, they run nothing, as with
 //            `emit(text)`. DSH's later stages, such as spilling a large result, still apply.
+// Browser    `openApp(t, host)` from ./browser.ts gives a Playwright page on the web profile, ready for a prompt.
 // Long runs  `replay(host, generate({ turns: 30 }))` or `replay(host, readRecording(path))`.
 //
 // To run one file: source scripts/env; TIDELINE_TARBALL=$(scripts/pack | tail -n 1) node --test FILE

@@ -6,7 +6,7 @@ import type { Turn } from './replay.ts'
 export interface Shape {
   /** Default: 10. */
   turns?: number
-  /** Steps in each turn, its closing reply included. A step adds about 1,500 tokens. Default: 8. */
+  /** Steps in each turn, its closing reply included. A step adds about 1,250 tokens. Default: 8. */
   steps?: number
   language?: 'en' | 'zh'
   seed?: number
@@ -64,7 +64,7 @@ function* work(project: Project, random: Random, say: Phrases, first: Task, modu
     yield step(say.search(task), project.grep(task.name))
     yield step(say.read(task), project.read(module))
     if (random.between(0, 1)) {
-      const neighbour = random.pick(project.modules)
+      const neighbour = random.pick(project.modules.filter((other) => other !== module))
       yield step(say.read({ ...task, path: neighbour.path }), project.read(neighbour))
     }
     const slips = random.between(0, 1)

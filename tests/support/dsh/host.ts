@@ -53,8 +53,13 @@ export interface HostOptions extends Model {
   countTokens?: (text: string) => number
 }
 
+/** The context that node:test hands a test. */
+export interface TestScope {
+  after(cleanUp: () => Promise<void>): void
+}
+
 /** Starts DSH, and removes every trace of it when `test` ends. */
-export async function startHost(test: { after(cleanUp: () => Promise<void>): void }, options: HostOptions = {}): Promise<Host> {
+export async function startHost(test: TestScope, options: HostOptions = {}): Promise<Host> {
   const host = await Host.start(options)
   test.after(() => host.close())
   return host
@@ -173,6 +178,7 @@ export class Host {
   async restart(changes: Omit<HostOptions, 'version' | 'profile' | 'home' | 'plugins' | 'countTokens'> = {}): Promise<void> {
     await this.stop()
     this.#options = { ...this.#options, ...changes }
+    for (const { id, realWindow, maxOutput } of this.#models) this.provider.limits[id] = { window: realWindow, maxOutput }
     // DSH refuses a live change to a row that --patch overrides, so settings go into the profile.
     if (changes.settings) writePatch(join(this.#profileFolder, 'cordis.patch.yml'), [{ id: SETTINGS_ROW, config: changes.settings }])
     for (const [name, content] of Object.entries(changes.files ?? {})) {
@@ -230,24 +236,26 @@ export class Host {
     return /dsh web: (http\S+token=\S+)\s/.exec(stdout + stderr)?.[1]
   }
 
-  /** Tells the provider each model's limits, and returns the catalog for DSH. */
-  #declareModels(): { id: string }[] {
+  get #models(): Required<Model>[] {
     return [this.#options, ...(this.#options.models ?? [])].map((model) => {
-      const { id = 'deepseek-flash', window = 1_000_000, maxTokens = Math.floor(window * 0.256) } = model
-      this.provider.limits[id] = { window: model.realWindow ?? window, maxOutput: model.maxOutput ?? Infinity }
-      const updates = { systemPromptUpdate: 'in-history', ...(this.version === '0.2' && { toolUpdate: 'addition-only' }) }
-      return { id, contextWindow: window, maxTokens, inputModalities: ['text', 'image'], ...updates }
+      const { id = 'deepseek-flash', window = 1_000_000, maxTokens = Math.floor(window * 0.256), realWindow = window, maxOutput = Infinity } = model
+      return { id, window, maxTokens, realWindow, maxOutput }
     })
   }
 
   async #spawn(args: string[]): Promise<DshProcess> {
     const { patch = [], tools = [], env } = this.#options
-    const models = this.#declareModels()
+    // Each model has the abilities of DSH's own default model.
+    const toolUpdate = this.version === '0.2' ? 'addition-only' : undefined
+    const abilities = { inputModalities: ['text', 'image'], systemPromptUpdate: 'in-history', toolUpdate }
+    const models = this.#models.map(({ id, window, maxTokens }) => ({ id, contextWindow: window, maxTokens, ...abilities }))
     const route = { provider: PROVIDER, model: models[0]!.id }
     const control = { port: (this.#controlServer.address() as AddressInfo).port, route, tools: ['emit', ...tools] }
     const patchFile = writePatch(join(this.#scratch, 'test.patch.yml'), [
       { id: 'llm-deepseek', config: { models, retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } } } },
       { id: 'agent-default-model', config: route },
+      // The 0.1.5 executable lacks a package that this row imports.
+      ...(this.version === '0.1.5' ? [{ id: 'session-title-llm', disabled: true }] : []),
       { insert: [{ id: 'test-control', name: join(import.meta.dirname, 'control-plugin.ts'), config: control }] },
       ...(this.profile === 'web' ? await prepareWeb(this.version, this.home, this.workspace) : []),
       ...patch,

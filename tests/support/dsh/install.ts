@@ -1,7 +1,7 @@
 // Installed profiles, cached because `dsh plugin add` takes seconds and a copy does not.
 import { hash } from 'node:crypto'
 import { constants, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { DshProcess, type Exit, type Profile, TOOLS, type Version, executable } from './executable.ts'
 
 const CACHE = join(TOOLS, 'cache')
@@ -11,7 +11,7 @@ const UNUSED_FOR_MS = 60 * 60 * 1000
 export function tideline(): string {
   const tarball = process.env.TIDELINE_TARBALL
   if (!tarball) throw new Error('TIDELINE_TARBALL is not set. Use scripts/test, or set it to the last line of scripts/pack.')
-  return tarball
+  return resolve(tarball)
 }
 
 function dropUnused(): void {

@@ -58,7 +58,6 @@ export async function prepareWeb(version: Version, home: string, documentsDirect
   const presets = join(home, 'shipped-presets')
   copyFolder(join(files, 'presets'), presets)
   return [
-    { id: 'session-title-llm', disabled: true },
     { id: 'agent-presets', config: { default: 'standard', includeShippedRoot: false, roots: [{ path: presets, trust: 'system' }] } },
   ]
 }

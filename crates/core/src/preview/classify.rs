@@ -18,8 +18,6 @@ use super::{
 /// Lines are sampled in this many runs, spread evenly over the text.
 const RUNS: usize = 12;
 const ROWS_PER_RUN: usize = 40;
-/// How much of each end of a log is searched for a failure.
-const VERDICT_BYTES: usize = 512 << 10;
 
 /// What one line looks like.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,31 +29,26 @@ enum Look {
     Json,
     Code,
     Prose,
-    Name,
+    Path,
+    /// A single word, which may be the name of a file.
+    Word,
     Unknown,
 }
 
 /// Where several match, the first wins.
 const LOOKS: &[(Look, &str)] = &[
-    (
-        Look::Log,
-        r"^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] +\d+ )?\d\d:\d\d:\d\d|\t\d{4}-\d\d-\d\dT[\d:.]+Z |^#\d+ [\d\[]",
-    ),
-    (
-        Look::Log,
-        r"(^|[ \[])(INFO|DEBUG|TRACE|WARN|WARNING|ERROR)[ \]:]|[\[(][\d.]+ ?m?s[\])]$|^\[ *\d+(%|/\d+)\]|\blevel=\w",
-    ),
-    (Look::Json, r#"^"[^"]*": ?(["\[{\d-]|true|false|null)|^\{ ?"[^"]*":|^"[^"]*",?$"#),
+    (Look::Log, r"^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] +\d+ )?\d\d:\d\d:\d\d"),
+    (Look::Log, r"\t\d{4}-\d\d-\d\dT[\d:.]+Z |^#\d+ [\d\[]"),
+    (Look::Log, r"(^|[ \[])(INFO|DEBUG|TRACE|WARN|WARNING|ERROR)[ \]:]"),
+    (Look::Log, r"[\[(][\d.]+ ?m?s[\])]$|^\[ *\d+(%|/\d+)\]|\blevel=\w"),
+    (Look::Json, r#"^"[^"]*": ?(["\[{\d-]|true|false|null)|^\{ ?"[^"]*":|^"[^"]*",?$|^-?[\d.]+,$|^\[["\d].*\],?$"#),
     (Look::Prose, r"^#{1,6} \S|^```|^([-*>]|\d+\.) +(\S+ \S+ \S|\*\*|`|\[|[^\x00-\x7f])|^\|.*\|$|^\*\*\S"),
-    (
-        Look::Code,
-        r"[;{}(\[,]$|^[)\]}]|^(//|/\*|\* |\*/|#include|#!|@\w+(\(|$)|</?[a-zA-Z!?])|^[\w.\[\]$]+ [-+|:]?= |^[\w.]+\(.*\)$",
-    ),
-    (
-        Look::Code,
-        r"^(import|from|export|def|class|fn|pub|func|package|return|const|let|var|if|elif|else|for|while|try|with|end|fi)\b",
-    ),
+    (Look::Code, r"[;{}(\[,]$|^[)\]}]|^(//|/\*|\* |\*/|#include|#!|@\w+(\(|$)|</?[a-zA-Z!?])"),
+    (Look::Code, r"^[\w.\[\]$]+ [-+|:]?= |^[\w.]+\(.*\)$"),
+    (Look::Code, r"^(import|from|export|def|class|fn|pub|func|package|return)\b"),
+    (Look::Code, r"^(const|let|var|if|elif|else|for|while|try|with|end|fi)\b"),
     (Look::Code, r"^(- )?[a-z_][\w.-]*:( \S+)?$|^\[[\w.-]+\]$"),
+    (Look::Code, r#"^(echo|printf|local|cd|then|done|esac)\b|^\w+=["'$]"#),
     (Look::Prose, r"([A-Za-z][a-z']*[,.;:]? ){7}|(\xe3\x80\x82|\xef\xbc\x8c)|([\xd0-\xd1][\x80-\xbf][ ,.]*){30}"),
 ];
 
@@ -63,7 +56,7 @@ static LOOK_SET: LazyLock<RegexSet> = LazyLock::new(|| pattern_set(LOOKS.iter().
 /// The line number that `cat -n` and file-reading tools put first.
 static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *\d+(\t|→|: |\| |:$)"));
 static FINDING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\S+(:\d+:\d+: \S|:\d+: (error|warning|note): |\(\d+,\d+\): |:\d+:\d+ - )"));
+    LazyLock::new(|| pattern(r"^\s*\S+\.\w+(:\d+:\d+: \S|:\d+: [A-Za-z]|\(\d+,\d+\): |:\d+:\d+ - )"));
 static PATCH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)^(\x1b\[[\d;]*m)*(diff --(git|cc) |@@+ -\d[\d,]* .*@@|commit [0-9a-f]{40}(?s:.*)^diff --git )")
 });
@@ -86,7 +79,11 @@ impl Sample {
         let mut lines: Vec<_> = rows.iter().map(|row| printable(row.text(text))).collect();
         lines.retain(|line| line.contains(char::is_alphanumeric));
         let percent = |count: usize| 100 * count / lines.len().max(1);
-        let is_numbered = percent(lines.iter().filter(|line| LINE_NUMBER.is_match(line.as_bytes())).count()) >= 80;
+        let numbers: Vec<Option<usize>> = lines.iter().map(|line| line_number(line)).collect();
+        // A file's lines are numbered one after another; a search's are not.
+        let in_sequence =
+            numbers.windows(2).filter(|pair| matches!(pair, [Some(a), Some(b)] if b.wrapping_sub(*a) == 1));
+        let is_numbered = percent(in_sequence.count()) >= 70;
         let weighed = lines.iter().map(|line| {
             let number = LINE_NUMBER.find(line.as_bytes()).filter(|_| is_numbered).map_or(0, |number| number.end());
             (look(&line[number..]), line.len().clamp(40, 200))
@@ -106,6 +103,10 @@ impl Sample {
     }
 }
 
+fn line_number(line: &str) -> Option<usize> {
+    line[..LINE_NUMBER.find(line.as_bytes())?.end()].trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+}
+
 fn look(line: &str) -> Look {
     if FINDING.is_match(line.as_bytes()) {
         return Look::Finding;
@@ -117,8 +118,11 @@ fn look(line: &str) -> Look {
     let look = LOOK_SET.matches(bare.as_bytes()).iter().next().map_or(Look::Unknown, |rule| LOOKS[rule].0);
     match rules::kind(bare) {
         _ if matches!(look, Look::Log | Look::Json) => look,
-        Kind::Routine | Kind::FailedTest | Kind::LibraryFrame => Look::Log,
-        _ if look != Look::Prose && !bare.contains('=') && listing::parse(line).is_some() => Look::Name,
+        Kind::Routine | Kind::FailedTest | Kind::LibraryFrame if look != Look::Code => Look::Log,
+        Kind::Diagnostic | Kind::Error | Kind::Warning if look == Look::Prose => Look::Log,
+        _ if look != Look::Prose && !bare.contains('=') && listing::parse(line).is_some() => {
+            if bare.contains(['/', '\\', '.', ' ']) { Look::Path } else { Look::Word }
+        }
         Kind::Plain | Kind::Mention => look,
         _ if look == Look::Unknown => Look::Log,
         _ => look,
@@ -137,29 +141,26 @@ pub fn classify(text: &str, failed: bool) -> Content {
     {
         return Content::Diff;
     }
-    let is_one_document =
-        |at| sample.lines.len() < 30 && json::opens_json(&text[at..]) && sample.share(&[Look::Log]) < 50;
-    if json::payload_start(text).is_some_and(|at| sample.share(&[Look::Json]) >= 60 || is_one_document(at)) {
+    let has_few_lines = sample.lines.len() < 30;
+    if (has_few_lines || sample.share(&[Look::Json]) >= 60) && json::payload_start(text).is_some() {
         return Content::Json;
     }
     if sample.share(&[Look::Hit]) >= 40 && !ends_in_failure {
         return Content::Search;
     }
-    if sample.share(&[Look::Name]) >= 60 && !ends_in_failure {
+    if sample.share(&[Look::Path]) >= 20 && sample.share(&[Look::Path, Look::Word]) >= 60 && !ends_in_failure {
         return Content::Listing;
     }
     let (code, prose) = (sample.share(&[Look::Code, Look::Json]), sample.share(&[Look::Prose]));
     let log = sample.share(&[Look::Log, Look::Finding]);
     // Programs print sentences too, but the same ones over and over.
     let is_repetitive = sample.variety < 40;
-    if code + prose >= 45 && log < 15 && !ends_in_failure && (code > prose || !is_repetitive) {
+    if code + prose >= 45 && log < if failed { 5 } else { 15 } && !ends_in_failure && (code > prose || !is_repetitive) {
         return if code > prose { Content::Code } else { Content::Prose };
     }
     let is_log = log >= 15 || is_repetitive && prose >= 45;
     let has_kind = |wanted: fn(Kind) -> bool| {
-        let (start, end) = text.split_at(text.floor_char_boundary(text.len().saturating_sub(VERDICT_BYTES)));
-        let parts = [end, &start[..start.floor_char_boundary(VERDICT_BYTES)]];
-        parts.iter().any(|part| signals::scan(part).lines.iter().any(|signal| wanted(signal.kind)))
+        signals::ends(text).iter().any(|part| signals::scan(part).lines.iter().any(|signal| wanted(signal.kind)))
     };
     if failed || ends_in_failure || has_kind(Kind::is_verdict) {
         Content::FailingLog

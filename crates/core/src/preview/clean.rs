@@ -50,15 +50,26 @@ pub(super) fn shortened(line: &str, room: usize) -> String {
 
 /// A hash that is the same for lines that differ only in their numbers. Zero stays apart: `0 failed` is good news.
 pub(super) fn fingerprint(line: &str) -> u64 {
-    let mut hash = 0_u64;
+    let mut hash = 0;
     let mut number = None;
     for byte in line.bytes().chain([b'\n']) {
         if byte.is_ascii_digit() {
             number = number.max(Some(byte.min(b'1')));
         } else {
             let symbol = u64::from(byte) | u64::from(number.take().unwrap_or(0)) << 8;
-            hash = (hash ^ symbol).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23);
+            hash = mix(hash, symbol);
         }
     }
     hash
+}
+
+/// A hash of a line's plain words, which is the same for one message about different paths, numbers and quoted names.
+pub(super) fn wording(line: &str) -> u64 {
+    let words = line.as_bytes().split(|&byte| byte == b' ').map(|word| word.strip_suffix(b":").unwrap_or(word));
+    let plain = words.filter(|word| word.iter().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()));
+    plain.flatten().fold(0, |hash, &byte| mix(hash, byte.into()))
+}
+
+fn mix(hash: u64, symbol: u64) -> u64 {
+    (hash ^ symbol).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
 }

@@ -1,11 +1,13 @@
 //! Chosen lines of a text under their original numbers, within a budget.
 
-use std::{collections::BTreeMap, fmt::Write};
+use std::{collections::BTreeMap, fmt::Write, sync::LazyLock};
 
+use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::{
     clean::{clean, shortened},
+    head, pattern,
     picker::Picker,
     rows::Row,
     rules::{self, Kind},
@@ -14,11 +16,14 @@ use super::{
 };
 use crate::{page::line_ends, text::grouped};
 
-/// The longest a line is shown: one that reports trouble, and any other.
+/// The longest a line is shown: one that reports or explains trouble, and any other.
 const SIGNAL_CHARS: usize = 360;
 const CONTEXT_CHARS: usize = 200;
 /// Lines worth less are left out even where there is room.
-const FLOOR: f32 = 0.1;
+const FLOOR: f32 = 0.06;
+
+/// A wrapper's own bookkeeping, such as `Wall time: 0.2 seconds`.
+static HEADER_FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Z][A-Za-z ]+:( [\w.]+( [a-z]+)?)?$"));
 
 struct Candidate {
     row: Row,
@@ -63,7 +68,7 @@ impl<'a> Excerpt<'a> {
         let kind = line.contains(char::is_alphanumeric).then(|| rules::kind(&line))?;
         let weight = weigh(kind);
         if weight >= FLOOR {
-            let line = self.shown(row, &line, CONTEXT_CHARS);
+            let line = self.shown(row, &line, if weight > 0.7 { SIGNAL_CHARS } else { CONTEXT_CHARS });
             self.picker.offer(Candidate { row, line: line.clone(), signal: None }, &line, weight, None);
         }
         Some(kind)
@@ -89,6 +94,11 @@ impl<'a> Excerpt<'a> {
         }
     }
 
+    /// The rendered lines, unless there were none to choose from.
+    pub fn into_preview(self) -> Option<String> {
+        (!self.kept.is_empty()).then(|| self.render())
+    }
+
     /// The kept lines in order, each as `number| text`.
     pub fn render(&self) -> String {
         let mut output = String::new();
@@ -107,23 +117,29 @@ impl<'a> Excerpt<'a> {
             return shortened(line, room);
         }
         // A piece of a huge line was cut around its first keyword, so its two ends say nothing.
-        let keyword = rules::TROUBLE.find(line).map_or(0, |keyword| keyword.start());
-        let start = line.floor_char_boundary(keyword.saturating_sub(room / 4));
-        let mark = if start == 0 && row.starts_line(self.text) { "" } else { "…" };
-        format!("{mark}{}…", super::head(&line[start..], room - 2))
+        let part = rules::from_keyword(line, room / 4);
+        let mark = if part.len() == line.len() && row.starts_line(self.text) { "" } else { "…" };
+        format!("{mark}{}…", head(part, room - 2))
     }
 }
 
-/// The best of the `lines` around a payload (a wrapper's header, errors, the exit status), within `room`.
+/// The best of the `lines` around a payload (a wrapper's header, errors, the exit status), within a share
+/// of `room` that grows with their share of the text.
 pub(super) fn surroundings(text: &str, lines: &[&str], room: usize) -> String {
     const OFFERED_PER_END: usize = 100;
+    let percent = lines.iter().map(|line| line.len()).sum::<usize>() / text.len().div_ceil(100).max(1);
+    let room = (room / 100 * percent.clamp(10, 50)).max(80);
     let mut excerpt = Excerpt::new(text, room);
     excerpt.longest_line = room.saturating_sub(excerpt.overhead).max(60);
     for (index, line) in lines.iter().enumerate() {
         let from_end = lines.len() - 1 - index;
         if index.min(from_end) < OFFERED_PER_END {
             let place = if from_end == 0 { 0.8 } else { 0.3 + 0.2 / (1 + index.min(from_end)) as f32 };
-            excerpt.offer(Row::of(text, line), |kind| if kind == Kind::Exit { 3.0 } else { kind.weight().max(place) });
+            excerpt.offer(Row::of(text, line), |kind| match kind {
+                Kind::Exit => 3.0,
+                Kind::Plain if index < 8 && HEADER_FIELD.is_match(line.as_bytes()) => 0.0,
+                _ => kind.weight().max(place),
+            });
         }
     }
     excerpt.fill(|_, _, _| {});

@@ -100,6 +100,13 @@ impl<'a> Folders<'a> {
     pub fn render(&self, details: impl Fn(usize) -> Vec<String>) -> String {
         let mut output = if self.root.is_empty() { String::new() } else { format!("Under {}\n", self.root) };
         for folder in &self.folders {
+            if let [index] = folder.files[..] {
+                let File { label, line, .. } = &self.files[index];
+                let whole =
+                    format!("{line}| {}{label} {}", &folder.path[self.root.len()..], details(index).join("\n  "));
+                let _ = writeln!(output, "{}", whole.trim_end());
+                continue;
+            }
             let mut names = Vec::new();
             let mut below = String::new();
             for &index in &folder.files[..folder.shown] {

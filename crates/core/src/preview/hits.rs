@@ -13,7 +13,7 @@ use super::{
 };
 use crate::text::{grouped, opening};
 
-const HIT_CHARS: usize = 110;
+const HIT_CHARS: usize = 100;
 /// How many hits of one file, and of all files, compete for the room.
 const OFFERED_PER_FILE: usize = 40;
 const OFFERED: usize = 2_000;
@@ -43,7 +43,7 @@ pub(super) fn parse(line: &str) -> SearchLine<'_> {
         let number = path.strip_prefix("Line ").unwrap_or(path);
         let numbered = rest.split_once(':').filter(|(number, _)| is_number(number));
         match numbered {
-            // Two numbers and a colon are a time of day.
+            // With a second number, this would be a time of day.
             None if is_number(number) => return SearchLine::Hit { path: "", number, text: rest },
             Some((number, text)) if is_file(path) || path.ends_with("file") && is_path(path) => {
                 return SearchLine::Hit { path, number, text };
@@ -90,7 +90,7 @@ pub(super) fn by_file(text: &str, room: usize) -> Option<String> {
         return None;
     }
     let title = format!("{} in {}, with the count per file:\n", counted(total, "hit"), counted(found.len(), "file"));
-    let others = surroundings(text, &others, share_of(&others, text, room));
+    let others = surroundings(text, &others, room);
     let room = room.checked_sub(units(&title) + units(&others))?;
     let files: Vec<File> = found.iter().map(|file| File::new(&file.path, &grouped(file.count), file.line)).collect();
     let folders = Folders::fit(&files, room * NAMES_PERCENT / 100);
@@ -100,7 +100,7 @@ pub(super) fn by_file(text: &str, room: usize) -> Option<String> {
     let shown: Vec<usize> = folders.shown().collect();
     for &file in &shown {
         for (rank, hit) in found[file].hits.iter().enumerate().take(OFFERED.div_ceil(shown.len())) {
-            picker.offer((file, rank), hit, if rank == 0 { 1.0 } else { 0.8 }, Some(file));
+            picker.offer((file, rank), hit, density(hit) * if rank == 0 { 1.5 } else { 1.0 }, Some(file));
         }
     }
     let cost = |&(file, rank): &(usize, usize)| units(&found[file].hits[rank]) + "\n  ".len();
@@ -116,11 +116,14 @@ pub(super) fn by_file(text: &str, room: usize) -> Option<String> {
     Some(format!("{title}{}{others}", folders.render(hits_of)))
 }
 
-/// The room for the lines around a payload: enough for an exit status, and more where they are much of the text.
-pub(super) fn share_of(others: &[&str], text: &str, room: usize) -> usize {
-    let bytes: usize = others.iter().map(|line| line.len()).sum();
-    let percent = 100 * bytes as u64 / text.len().max(1) as u64;
-    room / 100 * (percent as usize).clamp(8, 50)
+/// How many compound names, such as `parseArgs` or `max_size`, a hit shows for its length.
+fn density(hit: &str) -> f32 {
+    let is_joint = |pair: &[u8]| {
+        pair[0].is_ascii_alphabetic() && pair[1] == b'_' || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+    };
+    let words = hit.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let names = words.filter(|word| word.as_bytes().windows(2).any(is_joint)).count();
+    (1 + names) as f32 / (40 + hit.len()) as f32
 }
 
 /// The hits by file, and the lines that are no part of the search output.

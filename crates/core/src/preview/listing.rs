@@ -9,7 +9,6 @@ use super::{
     counted,
     excerpt::surroundings,
     folders::{File, Folders},
-    hits::share_of,
     pattern, units,
 };
 
@@ -37,8 +36,8 @@ pub(super) struct Entry<'a> {
 /// Whether `text` could be the name or path of a file, and is unlikely to be anything else.
 pub(super) fn is_path(text: &str) -> bool {
     let is_foreign =
-        |byte: u8| matches!(byte, b'"' | b'<' | b'>' | b'|' | b'*' | b'?' | b';' | b'{' | b'}' | b'\t' | b'`');
-    if text.len() > MAX_PATH_BYTES || text.bytes().any(is_foreign) || !text.contains(char::is_alphanumeric) {
+        |byte: u8| matches!(byte, b'"' | b'<' | b'>' | b'|' | b'*' | b'?' | b';' | b'{' | b'}' | b'\t' | b'`' | b',');
+    if text.len() > MAX_PATH_BYTES || text.bytes().any(is_foreign) || !text.contains(char::is_alphabetic) {
         return false;
     }
     let has_extension =
@@ -48,7 +47,7 @@ pub(super) fn is_path(text: &str) -> bool {
         None => true,
     };
     is_plain
-        && !text.ends_with([',', '(', ')', ':'])
+        && !text.ends_with(['(', ')', ':'])
         && !text.starts_with("//")
         && !text.bytes().skip(2).any(|byte| byte == b':')
 }
@@ -101,7 +100,7 @@ pub(super) fn by_folder(text: &str, room: usize) -> Option<String> {
         }
     }
     let title = format!("{}, by folder:\n", counted(files.len(), "name"));
-    let others = surroundings(text, &others, share_of(&others, text, room));
+    let others = surroundings(text, &others, room);
     let folders = Folders::fit(&files, room.checked_sub(units(&title) + units(&others))?);
     folders.shown().next()?;
     Some(format!("{title}{}{others}", folders.render(|_| Vec::new())))

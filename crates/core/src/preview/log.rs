@@ -10,8 +10,6 @@ use super::{
 use crate::text;
 
 const FAILURE_LINE_CHARS: usize = 160;
-/// How much of each end of a text [`failure_line`] reads.
-const FAILURE_LINE_BYTES: usize = 128 << 10;
 /// The weight of what must be shown whatever else there is.
 const ESSENTIAL: f32 = 4.0;
 
@@ -45,7 +43,7 @@ impl Reach {
         let mut weight = worth * self.share;
         for row in rows {
             let kind = excerpt.offer(row, |kind| match kind {
-                Kind::Routine => 0.0,
+                Kind::Routine | Kind::Step => 0.0,
                 Kind::LibraryFrame => weight * 0.3,
                 // Such lines compete on their own, where a crowd of them counts against each.
                 _ if kind.weight() > 0.5 => weight * 0.4,
@@ -75,9 +73,9 @@ pub(super) fn failing(text: &str, room: usize) -> Option<String> {
         let weight = if essentials.contains(&Some(signal.row)) { ESSENTIAL } else { signal.weight };
         excerpt.offer_signal(Signal { weight, ..signal });
     }
-    for &step in signals.failed_steps.iter().rev().take(3) {
+    for &(step, _) in signals.failed_steps.iter().rev().take(3) {
         excerpt.offer(step, |_| ESSENTIAL);
-        Reach::SHORT.offer(&mut excerpt, rows::after(text, step.end + 1, Reach::ROWS), 1.0);
+        Reach::SHORT.offer(&mut excerpt, rows::after(text, step.end + 1, Reach::ROWS), 0.8);
     }
     // A CI job starts and ends with housekeeping; a plain command starts with what ran and ends with how it went.
     if signals.failed_steps.is_empty() {
@@ -88,7 +86,9 @@ pub(super) fn failing(text: &str, room: usize) -> Option<String> {
         let (before, after) = Reach::around(kind);
         let worth = worth.min(1.0);
         before.offer(excerpt, rows::before(text, row.start, Reach::ROWS), worth);
-        after.offer(excerpt, rows::after(text, row.end + 1, Reach::ROWS), worth);
+        let step_end = signals.failed_steps.iter().map(|&(_, end)| end).find(|&end| end >= row.end);
+        let step = &text[..step_end.unwrap_or(text.len())];
+        after.offer(excerpt, rows::after(step, row.end + 1, Reach::ROWS), worth);
         if worth > 0.6 {
             let is_command = |row: &Row| rules::kind(&clean(row.text(text))) == Kind::Command;
             if let Some(command) = rows::before(text, row.start, 200).find(is_command) {
@@ -96,14 +96,14 @@ pub(super) fn failing(text: &str, room: usize) -> Option<String> {
             }
         }
     });
-    unless_empty(excerpt.render())
+    excerpt.into_preview()
 }
 
 /// The start of a log, its warnings and errors, and its end.
 pub(super) fn passing(text: &str, room: usize) -> Option<String> {
     let mut excerpt = Excerpt::new(text, room);
     for signal in signals::scan(text).lines {
-        let weight = if signal.kind == Kind::Warning { signal.weight * 4.0 } else { signal.weight };
+        let weight = if signal.kind == Kind::Warning { signal.weight * 3.2 } else { signal.weight };
         excerpt.offer_signal(Signal { weight, ..signal });
     }
     let mut offer_end = |rows: &mut dyn Iterator<Item = Row>, essential: usize, decay: f32| {
@@ -117,41 +117,49 @@ pub(super) fn passing(text: &str, room: usize) -> Option<String> {
     excerpt.fill(|excerpt, signal, worth| {
         Reach::SHORT.offer(excerpt, rows::after(text, signal.row.end + 1, 8), worth);
     });
-    unless_empty(excerpt.render())
-}
-
-/// Where a log has next to no lines to choose from, such as one huge line, its two ends say more.
-fn unless_empty(excerpt: String) -> Option<String> {
-    (!excerpt.is_empty()).then_some(excerpt)
+    excerpt.into_preview()
 }
 
 /// The line of a failed command's output that best says why it failed, cleaned and at most 160 characters long.
 ///
 /// Only the two ends of a very long output are read. A bare exit status is no reason, and gives `None`.
 pub fn failure_line(text: &str) -> Option<String> {
-    let (start, end) = text.split_at(text.floor_char_boundary(text.len().saturating_sub(2 * FAILURE_LINE_BYTES)));
-    let start = &start[..start.floor_char_boundary(FAILURE_LINE_BYTES)];
-    let reason = best_reason(end).or_else(|| best_reason(start)).or_else(|| {
-        let (_, stderr) = end.rsplit_once("[stderr]")?;
-        let mut lines = stderr.lines().map(clean);
-        lines.find(|line| !line.is_empty() && rules::kind(line) != Kind::Exit).map(String::from)
-    })?;
+    let reason = signals::ends(text).into_iter().find_map(best_reason)?;
     Some(text::opening(&reason, FAILURE_LINE_CHARS))
 }
 
 fn best_reason(text: &str) -> Option<String> {
-    let worth = |signal: &Signal| match signal.kind {
-        Kind::Diagnostic => signal.weight * 1.3,
-        Kind::Error | Kind::FailedTest => signal.weight,
-        Kind::Summary | Kind::Mention => signal.weight * 0.6,
-        Kind::Exit if !signal.row.text(text).contains("code") => signal.weight * 0.2,
-        _ => 0.0,
-    };
     let signals = signals::scan(text).lines;
-    let best =
-        signals.iter().rev().filter(|signal| worth(signal) > 0.0).max_by(|a, b| worth(a).total_cmp(&worth(b)))?;
-    let line = clean(best.row.text(text));
+    let worth = |signal: &Signal| {
+        let telling = match signal.kind {
+            Kind::Diagnostic => 1.4,
+            Kind::Error | Kind::FailedTest => 1.0,
+            Kind::Summary | Kind::Mention => 0.6,
+            _ => 0.0,
+        };
+        let is_one_word = !clean(signal.row.text(text)).contains(' ');
+        signal.weight * telling * if is_one_word { 0.3 } else { 1.0 }
+    };
+    let best = signals.iter().rev().map(|signal| (worth(signal), signal.row)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let row =
+        best.filter(|&(worth, _)| worth > 0.15).map(|(_, row)| row).or_else(|| unworded_reason(text, &signals))?;
+    let line = clean(row.text(text));
+    let line = if row.starts_line(text) { &line } else { rules::from_keyword(&line, 30) };
     // A line such as Rust's "panicked at src/lib.rs:3:5:" leaves its message to the next.
-    let message = rows::after(text, best.row.end + 1, 4).next().filter(|_| line.ends_with(':'));
+    let message = rows::after(text, row.end + 1, 4).next().filter(|_| line.ends_with(':'));
     Some(format!("{line} {}", message.map_or_else(Default::default, |row| clean(row.text(text)))))
+}
+
+/// Where no line calls itself an error: the first that the shell tool marks as stderr, or the last before the exit.
+fn unworded_reason(text: &str, signals: &[Signal]) -> Option<Row> {
+    const STDERR: &str = "[stderr]";
+    let says_something = |row: &Row| {
+        let line = clean(row.text(text));
+        line.contains(char::is_alphanumeric)
+            && line != STDERR
+            && !matches!(rules::kind(&line), Kind::Exit | Kind::Routine)
+    };
+    let on_stderr = text.rfind(STDERR).and_then(|at| rows::after(text, at, 8).find(says_something));
+    let exit = signals.iter().filter(|signal| signal.kind == Kind::Exit).max_by(|a, b| a.weight.total_cmp(&b.weight));
+    on_stderr.or_else(|| rows::before(text, exit?.row.start, 8).find(says_something))
 }

@@ -116,9 +116,8 @@ fn with_header(text: &str, handle: Option<u64>, limit: usize, body: impl FnOnce(
         let sizes = format!("{sizes} ({} in all)", counted(lines, "line"));
         match handle {
             Some(id) => {
-                format!(
-                    "[Preview of #{id}: {sizes}. Get them with recall {{id:\"#{id}\", lines:\"a-b\"}} or search_history]"
-                )
+                let tools = format!("recall {{id:\"#{id}\", lines:\"a-b\"}} or search_history");
+                format!("[Preview of #{id}: {sizes}. Get them with {tools}]")
             }
             None => format!("[Preview: {sizes}]"),
         }

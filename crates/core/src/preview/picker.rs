@@ -8,14 +8,19 @@ use std::{
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::clean::wording;
+
 /// The share of its weight that a line keeps when all of its words have been shown.
 const STALE_SHARE: f32 = 0.35;
 /// How quickly lines lose worth as others of their group are chosen.
 const CROWDING: f32 = 0.12;
+/// The same for lines of one wording, which differ only in their paths, numbers and quoted parts.
+const ECHO: f32 = 0.25;
 
 struct Offer<T> {
     item: Option<T>,
     line: u64,
+    wording: u64,
     words: Vec<u64>,
     weight: f32,
     group: Option<usize>,
@@ -28,6 +33,7 @@ pub(super) struct Picker<T> {
     queue: BinaryHeap<(u32, Reverse<usize>)>,
     shown: FxHashSet<u64>,
     chosen_per_group: FxHashMap<usize, f32>,
+    chosen_per_wording: FxHashMap<u64, f32>,
 }
 
 impl<T> Picker<T> {
@@ -37,6 +43,7 @@ impl<T> Picker<T> {
             queue: BinaryHeap::new(),
             shown: FxHashSet::default(),
             chosen_per_group: FxHashMap::default(),
+            chosen_per_wording: FxHashMap::default(),
         }
     }
 
@@ -48,6 +55,7 @@ impl<T> Picker<T> {
         self.offers.push(Offer {
             item: Some(item),
             line: hash((line, 0)),
+            wording: wording(line),
             words: words.map(hash).collect(),
             weight,
             group,
@@ -66,6 +74,7 @@ impl<T> Picker<T> {
                 self.queue.push((worth.to_bits(), Reverse(index)));
             } else if let Some(item) = offer.item.take().filter(&mut accept) {
                 self.shown.extend(offer.words.iter().chain([&offer.line]));
+                *self.chosen_per_wording.entry(offer.wording).or_default() += 1.0;
                 if let Some(group) = offer.group {
                     *self.chosen_per_group.entry(group).or_default() += 1.0;
                 }
@@ -80,7 +89,10 @@ impl<T> Picker<T> {
         // One new name among familiar words is already news, hence the root.
         let novelty = (new_words as f32 / offer.words.len().max(1) as f32).sqrt();
         let crowd = offer.group.and_then(|group| self.chosen_per_group.get(&group)).copied().unwrap_or(0.0);
-        offer.weight * (STALE_SHARE + (1.0 - STALE_SHARE) * novelty) / (1.0 + CROWDING * crowd)
+        let echoes = self.chosen_per_wording.get(&offer.wording).copied().unwrap_or(0.0);
+        // Lines that repeat a wording with no new word in it are a counter or a progress report.
+        let echo = if new_words == 0 { echoes * echoes } else { ECHO * echoes.sqrt() };
+        offer.weight * (STALE_SHARE + (1.0 - STALE_SHARE) * novelty) / (1.0 + CROWDING * crowd + echo)
     }
 }
 

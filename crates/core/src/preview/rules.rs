@@ -47,7 +47,7 @@ const RULES: &[(Kind, &str)] = &[
         r"^(Compiling|Checking|Download(ing|ed)|Collecting|Unpacking|Selecting|Setting up|Passed|Get:\d+) ",
     ),
     (Kind::Routine, r"━━━|███|\[[=#]+>? +\]|\d%\||\d% \(\d+/\d+\)|^[.s]+ +\[ *\d+%\]$|^● Console$"),
-    (Kind::Routine, r#"^(echo|printf) ["'-]|^##\[(endgroup|debug|(start|end)-action)|^shell: /"#),
+    (Kind::Routine, r#"^(echo|printf) ["'-]|^##\[(endgroup|debug|(start|end)-action)|^shell: /|^env:$"#),
     (Kind::Exit, r"(?i)\bexit(ed|ing)?:?( with)?( exit| error)? ?(code|status|value)[ :=]+[`'(]?-?(0x)?[1-9]"),
     (Kind::Exit, r"non-zero (exit |return )?code|killed by signal|^\[timed out after|make(\[\d+\])?: \*\*\* "),
     (
@@ -55,79 +55,45 @@ const RULES: &[(Kind, &str)] = &[
         r"(?i)(^|[\s(])[1-9][\d,]* ((of \d+ )?(tests?|checks?|specs?|suites?) )?(failed|failing)($|[\s,;.:)])",
     ),
     (Kind::Summary, r"(^|[,(] ?|Found |with |to )[1-9]\d* (previous )?(fail|failures?|errors?|Error\(s\))($|[\s,;.)])"),
-    (
-        Kind::Summary,
-        r"(?i)\b(failures|errors|failed)( ?: +|=)[1-9]\d*($|[,;)])|^(#|ℹ) fail [1-9]|\b[1-9]\d* (problems?|offenses?) ",
-    ),
+    (Kind::Summary, r"(?i)\b(failures|errors|failed)( ?: +|=)[1-9]\d*($|[,;)])"),
+    (Kind::Summary, r"(?i)^(#|ℹ) fail [1-9]|\b[1-9]\d* (problems?|offenses?) "),
     (Kind::Summary, r"\bBUILD FAIL|^Build FAILED|^FAILURE: "),
-    (
-        Kind::FailedTest,
-        r"(^|[\s\[])FAIL(ED|URE)?($|[\s:\]!])|\(fail\)|^not ok\b|(\.\.\.|\*\*\*)(Failed|Timeout)\b|\.\.\. ERROR$",
-    ),
-    (
-        Kind::FailedTest,
-        r"(^|\s)(✗|✘|✕|✖|×|❌) +[^\s\d]|^● |^Failed \S+ .*\[.*s\]$|^rspec \./|^\[-\] \S|\[FAIL\w*\]|<<< ERROR",
-    ),
+    (Kind::FailedTest, r"(^|[\s\[])FAIL(ED|URE)?($|[\s:\]!])|\(fail\)|^not ok\b"),
+    (Kind::FailedTest, r"(\.\.\.|\*\*\*)(Failed|Timeout)\b|\.\.\. ERROR$"),
+    (Kind::FailedTest, r"(^|\s)(✗|✘|✕|✖|×|❌) +[^\s\d]|^● |^Failed \S+ .*\[.*s\]$"),
+    (Kind::FailedTest, r"^rspec \./|^\[-\] \S|\[FAIL\w*\]|<<< ERROR"),
     (Kind::FailedTest, r"^ERROR:? (test\w* \(|\S+\.py\b)|^\d+\) \[\w+\] › "),
-    (
-        Kind::Heading,
-        r"Traceback \(most recent|^___+ .* ___+$|^---- .* ----$|^=+ (FAILURES|ERRORS) =+$|^\* What went wrong",
-    ),
+    (Kind::Heading, r"Traceback \(most recent|^___+ .* ___+$|^---- .* stdout ----$"),
+    (Kind::Heading, r"^=+ (FAILURES|ERRORS) =+$|^\* What went wrong"),
     (Kind::Heading, r"(?i)^(\d+\) )?(failures?|failed tests|error message):$"),
-    (
-        Kind::Diagnostic,
-        r"[\d)]:? (- )?(fatal )?error( ?\[?[A-Z]+\d+\]?)?:|\berror(\[\w+\]| [A-Z]+\d+):|^\d+:\d+ +error |^e: ",
-    ),
-    (
-        Kind::Diagnostic,
-        r"^(##\[error\]|::error\b)|^E   +\S|\bAssertion\w*(Error|Failure)\b|(?i:\bassertion\b.*\bfailed)",
-    ),
-    (
-        Kind::Diagnostic,
-        r"\bpanicked at\b|(^|\s)panic: |^(fatal( error)?|FATAL( ERROR)?):|Segmentation fault|\bSIG(SEGV|ABRT)\b",
-    ),
-    (
-        Kind::Diagnostic,
-        r"undefined reference to|Sanitizer: |DATA RACE|^Exception in thread|^CMake Error|Failure/Error:",
-    ),
-    (
-        Kind::Warning,
-        r"(^|[\s\[:])(warn(ing)?|Warning|WARN(ING)?)(\[\w+\]| [A-Z]+\d+)?(:|\]|  )|^(npm )?(WARN|warn(ing)?) |\wWarning: ",
-    ),
-    (
-        Kind::Error,
-        r"(^|[\s\[(=])(ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]+|ELIFECYCLE)($|[\s:\]])|(?i:(^|[\s\[])(error|fatal)(:|\]))",
-    ),
-    (
-        Kind::Error,
-        r#"\w(Error|Exception|Failure)( \[\w+\])?(: |$)|^(npm )?[Ee]rror |^Caused by:|level"?[=:] ?"?(error|fatal)"#,
-    ),
-    (
-        Kind::Error,
-        r"(?i:command not found|no such file or directory|permission denied|out of memory)|^Killed$|^Failed to |^E: ",
-    ),
-    (
-        Kind::Error,
-        r"^\+ (CategoryInfo|FullyQualifiedErrorId)|is not recognized as|^Exception: |^At .*:\d+ char:\d+|(错误|錯誤|失败|失敗)(:|：)",
-    ),
-    (
-        Kind::Command,
-        r"^(\[[\w:-]+\] )?(\$|\++|>|PS .*>) [\w./]|^\[command\]|^(Running|Executing)( command)?:? |^#\d+ \[.*\] RUN ",
-    ),
-    (
-        Kind::LibraryFrame,
-        r"(node_modules|site-packages|/rustc/|/lib/python[\d.]+/|/gems/|/go/src/).*(:\d+|line \d+)|\bnode:internal/",
-    ),
+    (Kind::Diagnostic, r"[\d)]:? (- )?(fatal )?error( ?\[?[A-Z]+\d+\]?)?:"),
+    (Kind::Diagnostic, r"\berror(\[\w+\]| [A-Z]+\d+):|^\d+:\d+ +error |^e: "),
+    (Kind::Diagnostic, r"^(##\[error\]|::error\b)|^E   +\S"),
+    (Kind::Diagnostic, r"\bAssertion\w*(Error|Failure)\b|(?i:\bassertion\b.*\bfailed)"),
+    (Kind::Diagnostic, r"\bpanicked at\b|(^|\s)panic: |^(fatal( error)?|FATAL( ERROR)?):"),
+    (Kind::Diagnostic, r"Segmentation fault|\bSIG(SEGV|ABRT)\b"),
+    (Kind::Diagnostic, r"undefined reference to|Sanitizer: |DATA RACE"),
+    (Kind::Diagnostic, r"^Exception in thread|^CMake Error|Failure/Error:"),
+    (Kind::Warning, r"(^|[\s\[:])(warn(ing)?|Warning|WARN(ING)?)(\[\w+\]| [A-Z]+\d+)?(:|\]|  )"),
+    (Kind::Warning, r"^(npm )?(WARN|warn(ing)?) |\wWarning: "),
+    (Kind::Error, r"(^|[\s\[(=])(ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]+|ELIFECYCLE)($|[\s:\]])"),
+    (Kind::Error, r"(?i:(^|[\s\[])(error|fatal)(:|\]))"),
+    (Kind::Error, r#"\w(Error|Exception|Failure)( \[\w+\])?: |(^|: )[\w.]+(Error|Exception|Failure)$"#),
+    (Kind::Error, r#"^(npm )?[Ee]rror |^Caused by:|level"?[=:] ?"?(error|fatal)"#),
+    (Kind::Error, r"(?i:command not found|no such file or directory|permission denied|out of memory)"),
+    (Kind::Error, r"^Killed$|^Failed to |^E: "),
+    (Kind::Error, r"^\+ (CategoryInfo|FullyQualifiedErrorId)|is not recognized as"),
+    (Kind::Error, r"^Exception: |^At .*:\d+ char:\d+|(错误|錯誤|失败|失敗)(:|：)"),
+    (Kind::Command, r"^(\[[\w:-]+\] )?(\$|\++|>|PS .*>) [\w./]|^\[command\]"),
+    (Kind::Command, r"^(Running|Executing)( command)?:? |^#\d+ \[.*\] RUN "),
+    (Kind::LibraryFrame, r"(node_modules|site-packages|/rustc/|/lib/python[\d.]+/|/gems/|/go/src/).*(:\d+|line \d+)"),
+    (Kind::LibraryFrame, r"\bnode:internal/"),
     (Kind::LibraryFrame, r"^at (java\.|jdk\.|sun\.|org\.(junit|gradle|apache\.maven)|System\.)"),
-    (
-        Kind::Detail,
-        r#"\.[A-Za-z]\w*(:\d+|\(\d+,\d+\)|", line \d+|:line \d+)|^\w*file:\d+|^[\w./\\@-]+[/\\][\w.-]+\.\w+$"#,
-    ),
+    (Kind::Detail, r#"\.[A-Za-z]\w*(:\d+|\(\d+,\d+\)|", line \d+|:line \d+)"#),
+    (Kind::Detail, r#"^\w*file:\d+|^[\w./\\@-]+[/\\][\w.-]+\.\w+$"#),
     (Kind::Detail, r"(?i)^([-+] )?(expected|received|actual|got|want|left|right)\b|^>+ |^\d+\) \S"),
-    (
-        Kind::Mention,
-        r"(?i)(^|[\s(])(errors?|fail(s|ed|ure|ures)?|exception|timed out|denied|refused|not found|aborted)($|[\s:,.!)])",
-    ),
+    (Kind::Mention, r"(?i)(^|[\s(])(errors?|fail(s|ed|ure|ures)?|exception)($|[\s:,.!)])"),
+    (Kind::Mention, r"(?i)(^|[\s(])(timed out|denied|refused|not found|aborted)($|[\s:,.!)])"),
     (Kind::Mention, r"(?i)\b(cannot|could not|unable to) |错误|錯誤|失败|失敗"),
 ];
 
@@ -156,10 +122,16 @@ pub(super) fn kind(line: &str) -> Kind {
     RULE_SET.matches(line.as_bytes()).iter().next().map_or(Kind::Plain, |rule| RULES[rule].0)
 }
 
+/// `line` from `lead_bytes` before its first word of trouble.
+pub(super) fn from_keyword(line: &str, lead_bytes: usize) -> &str {
+    let keyword = TROUBLE.find(line).map_or(0, |keyword| keyword.start());
+    &line[line.floor_char_boundary(keyword.saturating_sub(lead_bytes))..]
+}
+
 impl Kind {
     /// Whether such a line shows that the run as a whole failed.
     pub fn is_verdict(self) -> bool {
-        matches!(self, Kind::Exit | Kind::Summary | Kind::FailedTest | Kind::Diagnostic)
+        matches!(self, Kind::Exit | Kind::Summary | Kind::FailedTest | Kind::Heading | Kind::Diagnostic)
     }
 
     /// How much such a line is worth on its own, from 0 to 1.
@@ -169,7 +141,7 @@ impl Kind {
             Kind::Error => 0.9,
             Kind::Heading => 0.8,
             Kind::Mention => 0.45,
-            Kind::Warning => 0.2,
+            Kind::Warning => 0.25,
             Kind::Step | Kind::Routine | Kind::Command | Kind::LibraryFrame | Kind::Detail | Kind::Plain => 0.0,
         }
     }

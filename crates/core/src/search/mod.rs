@@ -17,6 +17,8 @@ pub const MAX_COUNTED_MATCHES: usize = 10_000;
 const SATURATING_MATCHES: usize = 8;
 /// Below this size, waking other threads takes longer than the scan.
 const PARALLEL_BYTES: usize = 4 << 20;
+/// Up to this size, a copy of a document in lower case stays in the cache and pays for itself over several terms.
+const LOWERED_BYTES: usize = 256 << 10;
 /// BM25's usual `k1` and `b`.
 const SATURATION: f32 = 1.2;
 const LENGTH_PENALTY: f32 = 0.75;
@@ -93,8 +95,14 @@ fn scan(query: &Query, documents: &[Document<'_>], bytes: usize) -> Vec<Tally> {
 
 fn tally(query: &Query, index: usize, text: &str) -> Option<Tally> {
     let mut counts = Vec::new();
-    for (position, Term { pattern, required, .. }) in query.terms.iter().enumerate() {
-        match pattern.find_iter(text).take(SATURATING_MATCHES).count() {
+    let pays = query.terms.len() > 1 && text.len() <= LOWERED_BYTES;
+    let copy = pays.then(|| text.as_bytes().iter().map(u8::to_ascii_lowercase).collect::<Vec<u8>>());
+    for (position, Term { pattern, lowered, required, .. }) in query.terms.iter().enumerate() {
+        let count = match lowered.as_ref().zip(copy.as_ref()) {
+            Some((finder, copy)) => finder.find_iter(copy).take(SATURATING_MATCHES).count(),
+            None => pattern.find_iter(text).take(SATURATING_MATCHES).count(),
+        };
+        match count {
             0 if *required => return None,
             0 => {}
             count => {

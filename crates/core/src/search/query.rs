@@ -1,5 +1,6 @@
 //! From what was typed to compiled terms.
 
+use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
 use crate::text;
@@ -24,6 +25,8 @@ pub struct Query {
 pub(super) struct Term {
     source: String,
     pub pattern: Regex,
+    /// Finds the same as `pattern`, but faster, in text whose ASCII letters are in lower case.
+    pub lowered: Option<Finder<'static>>,
     pub required: bool,
 }
 
@@ -82,7 +85,10 @@ impl Query {
     }
 
     fn of_pattern(pattern: Regex) -> Result<Query, QueryError> {
-        Ok(Query { terms: vec![Term { source: String::new(), pattern, required: true }], verbatim: None })
+        Ok(Query {
+            terms: vec![Term { source: String::new(), pattern, lowered: None, required: true }],
+            verbatim: None,
+        })
     }
 
     fn of_words(query: &str) -> Result<Query, QueryError> {
@@ -124,7 +130,9 @@ impl Query {
 
 fn add_term(terms: &mut Vec<Term>, source: &str, required: bool) -> Result<(), QueryError> {
     if !terms.iter().any(|term| term.source.eq_ignore_ascii_case(source)) {
-        terms.push(Term { source: source.to_owned(), pattern: literal(source)?, required });
+        let has_only_ascii_case = source.chars().all(|c| c.is_ascii() || is_unspaced(c));
+        let lowered = has_only_ascii_case.then(|| Finder::new(&source.to_ascii_lowercase()).into_owned());
+        terms.push(Term { source: source.to_owned(), pattern: literal(source)?, lowered, required });
     }
     Ok(())
 }

@@ -4,10 +4,15 @@ mod tree;
 
 use std::fmt::Write;
 
+pub(super) use tree::payload_start;
 use tree::{MAX_CHILDREN, MAX_DEPTH, MINOR_ITEMS, Node};
-pub(super) use tree::{opens_json, payload_start};
 
-use super::{counted, excerpt::surroundings, hits::share_of, units};
+use super::{
+    counted,
+    excerpt::{Excerpt, surroundings},
+    rules::Kind,
+    signals, units,
+};
 use crate::text::{self, grouped};
 
 /// A string without spaces may be an id, path or URL. Up to this size it is shown whole, and beyond it not at all.
@@ -53,8 +58,9 @@ pub(super) fn outline(text: &str, room: usize) -> Option<String> {
         1 => "JSON, abridged at each …:\n".to_owned(),
         count => format!("{}, abridged at each …:\n", counted(count, "JSON value")),
     };
+    let errors = if values.count > 1 { logged_errors(text, room / 3) } else { String::new() };
     let root = Node::root(text, values)?;
-    let others = surroundings(text, &others, share_of(&others, text, room));
+    let others = errors + &surroundings(text, &others, room);
     let room = room.checked_sub(units(&title) + units(&others) + 1)?;
     let within = |detail: Detail, room: usize| {
         let mut writer = Writer { output: String::new(), detail, max_bytes: room.saturating_mul(3) };
@@ -70,6 +76,18 @@ pub(super) fn outline(text: &str, room: usize) -> Option<String> {
     let counts: Vec<usize> = (1..=MAX_CHILDREN).collect();
     let briefs = counts.partition_point(|&briefs| within(Detail { briefs, ..detail }, room).is_some());
     Some(format!("{title}{}\n{others}", within(Detail { briefs, ..detail }, room)?))
+}
+
+/// The records of a structured log that are at the error level.
+fn logged_errors(text: &str, room: usize) -> String {
+    let mut excerpt = Excerpt::new(text, room);
+    for signal in signals::scan(text).lines {
+        if signal.kind == Kind::Error && signal.row.text(text).contains("level\":") {
+            excerpt.offer_signal(signal);
+        }
+    }
+    excerpt.fill(|_, _, _| {});
+    excerpt.render()
 }
 
 struct Writer {
@@ -102,7 +120,8 @@ impl Writer {
                 return;
             }
             self.output.push_str(if index > 0 { "," } else { "" });
-            if node.is_major && child.is_container() && (index >= detailed || !node.is_object()) {
+            if node.is_major && node.child_count > 1 && child.is_container() && (index >= detailed || !node.is_object())
+            {
                 let _ = write!(self.output, "\n{}| ", child.line);
             }
             self.key(child);

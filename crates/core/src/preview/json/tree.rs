@@ -67,7 +67,7 @@ impl<'a> Visitor<'a> for Children<'a> {
 }
 
 /// Whether an object or array seems to start here, as opposed to `[INFO]` or a block of code.
-pub(in crate::preview) fn opens_json(text: &str) -> bool {
+fn opens_json(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(200)];
     start.starts_with(['{', '[']) && start.trim_end().len() > 2 && {
         let first = Deserializer::from_str(start).into_iter::<&RawValue>().next();

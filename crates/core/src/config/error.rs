@@ -11,6 +11,7 @@ const SHOWN_CHARS: usize = 80;
 /// A refused setting.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS, thiserror::Error)]
 #[error("{key} is {value}, but must be {allowed}")]
+#[ts(export)]
 pub struct SettingError {
     /// Where it stands, such as `modelPolicies[0].retainRatio`.
     pub key: String,

@@ -1,0 +1,3 @@
+- insert:
+    - id: tideline
+      name: dsh-tideline

@@ -1,0 +1,57 @@
+//! Stops the two writes that a shortened history invites. DSH's own guard does not know what is in view.
+
+use crate::frame;
+use crate::history::{Deed, History};
+use crate::log::Call;
+use crate::scene::Scene;
+use crate::tools::{Action, keys, path};
+
+/// Why a call must not run, if it must not.
+pub(super) fn objection(scene: &Scene, call: &Call) -> Option<String> {
+    let history = scene.history;
+    let action = Action::of(call, history.cwd());
+    let (Action::Write(file) | Action::Edit(file)) = &action else { return None };
+    let name = path::relative(history.cwd(), file);
+    let written = call.arg(keys::CONTENT).or(call.arg(keys::NEW)).unwrap_or_default();
+    if let Some(marker) = written.lines().find(|line| is_our_marker(history, line)) {
+        let marker = crate::text::opening(marker, 60);
+        return Some(format!(
+            "Nothing was written to {name}: the text holds “{marker}”, which stands for text that was left out of your \
+            view. Read or recall the real text, and write that."
+        ));
+    }
+    (matches!(action, Action::Write(_)) && scene.policy.engine && has_left_view(history, file)).then(|| {
+        format!(
+            "Nothing was written to {name}: its text has left your view, so overwriting it from memory could lose \
+            content. Read it again, then write."
+        )
+    })
+}
+
+/// Only a marker that the model was really shown counts, so a file may still talk about markers.
+fn is_our_marker(history: &History, line: &str) -> bool {
+    let is_marked = |ix: &usize| history[*ix].part().is_some() || !history[*ix].is_original();
+    (frame::is_cut(line) || line.starts_with(frame::GAP))
+        && history
+            .surface()
+            .iter()
+            .copied()
+            .filter(is_marked)
+            .any(|ix| history[ix].text().lines().any(|shown| shown == line))
+}
+
+fn has_left_view(history: &History, file: &str) -> bool {
+    let shows = |action: &Action| {
+        matches!(action, Action::Write(path) if path == file) || action.files_read().iter().any(|path| path == file)
+    };
+    // A failed read counts, or a deleted file could never be written again.
+    let has_shown = |deed: &Deed| {
+        shows(deed.action) && (deed.worked() || deed.result.is_some() && !matches!(deed.action, Action::Write(_)))
+    };
+    let Some(last) = history.deeds(0..history.len()).rfind(has_shown) else { return false };
+    let is_listed =
+        |ix: &usize| history[*ix].stamp().is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file));
+    !(history.in_view(last.reply)
+        || history.surface().iter().any(is_listed)
+        || history.running_nested().any(|nested| shows(&nested.action)))
+}

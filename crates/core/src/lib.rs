@@ -1,0 +1,47 @@
+//! Every decision of the Tideline context engine, and every word that the model reads.
+//!
+//! The crate does no I/O, reads no clock and starts no task, so the same input always gives the same output. An
+//! [`engine::Engine`] is fed a session's log, is told when a step is about to start, and answers with effects for the
+//! host to perform.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Vocabulary | [`text`], [`tokens`], [`config`], [`failure`], [`secrets`], [`page`], [`search`], [`preview`] |
+//! | The conversation | [`log`], [`tools`], [`history`], [`marks`], [`cost`], [`scene`] |
+//! | What the model reads | [`digest`], [`checkpoint`], [`lookup`], the working set |
+//! | What to write | [`plan`], [`summary`] |
+//! | The driver | [`engine`], [`report`], [`replay`] |
+
+pub mod checkpoint;
+pub mod config;
+pub mod cost;
+pub mod digest;
+pub mod engine;
+pub mod failure;
+mod frame;
+pub mod history;
+pub mod language;
+pub mod log;
+pub mod lookup;
+pub mod marks;
+mod names;
+pub mod page;
+pub mod plan;
+pub mod preview;
+pub mod replay;
+pub mod report;
+pub mod scene;
+pub mod search;
+pub mod secrets;
+pub mod summary;
+pub mod text;
+pub mod tokens;
+pub mod tools;
+mod working_set;
+
+// TUNING-ONLY
+#[doc(hidden)]
+pub static KNOBS: std::sync::RwLock<Vec<(String, f64)>> = std::sync::RwLock::new(Vec::new());
+fn knob(name: &'static str, default: f64) -> f64 {
+    KNOBS.read().unwrap().iter().find(|(key, _)| key == name).map_or(default, |(_, value)| *value)
+}

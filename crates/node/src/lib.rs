@@ -1,0 +1,107 @@
+//! The engine for Node. Values cross as JSON, work runs off the event loop, and a panic becomes a rejected promise.
+
+use std::error::Error as StdError;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use napi::bindgen_prelude::AsyncTask;
+use napi::{Env, Error, Result, Task};
+use napi_derive::napi;
+use tideline_core::config::Settings;
+use tideline_core::{engine, log, tokens};
+
+type Work = Box<dyn FnOnce() -> std::result::Result<String, Box<dyn StdError>> + Send>;
+
+/// Work for Node's thread pool.
+pub struct Job(Option<Work>);
+
+#[napi]
+impl Task for Job {
+    type Output = String;
+    type JsValue = String;
+
+    fn compute(&mut self) -> Result<String> {
+        let work = self.0.take().ok_or_else(|| Error::from_reason("a job ran twice"))?;
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(outcome) => outcome.map_err(reason),
+            Err(panic) => {
+                let message =
+                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                Err(Error::from_reason(format!("the core panicked: {}", message.unwrap_or("no message"))))
+            }
+        }
+    }
+
+    fn resolve(&mut self, _: Env, output: String) -> Result<String> {
+        Ok(output)
+    }
+}
+
+fn spawn(work: impl FnOnce() -> std::result::Result<String, Box<dyn StdError>> + Send + 'static) -> AsyncTask<Job> {
+    AsyncTask::new(Job(Some(Box::new(work))))
+}
+
+fn reason(error: impl ToString) -> Error {
+    Error::from_reason(error.to_string())
+}
+
+/// The tools, commands and settings to register.
+#[napi(catch_unwind)]
+pub fn manifest() -> Result<String> {
+    serde_json::to_string(&engine::manifest()).map_err(reason)
+}
+
+/// The keys of these settings that are refused.
+#[napi(catch_unwind)]
+pub fn check_settings(settings: String) -> Result<String> {
+    let (_, errors) = Settings::parse_lenient(&serde_json::from_str(&settings).map_err(reason)?);
+    serde_json::to_string(&errors).map_err(reason)
+}
+
+/// Loads the vocabulary, so that the first step does not wait for it.
+#[napi]
+pub fn warm_up() -> AsyncTask<Job> {
+    spawn(|| {
+        tokens::load();
+        Ok(String::new())
+    })
+}
+
+/// One conversation's engine. The caller keeps its calls in order.
+#[napi]
+pub struct Engine(Arc<Mutex<Option<engine::Engine>>>);
+
+#[napi]
+impl Engine {
+    /// Takes the session's header.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(session: String) -> Result<Self> {
+        let info = serde_json::from_str(&session).map_err(reason)?;
+        Ok(Self(Arc::new(Mutex::new(Some(engine::Engine::new(info))))))
+    }
+
+    /// Feeds events, one to a line, then handles the envelope if there is one.
+    #[napi]
+    pub fn send(&self, events: String, envelope: Option<String>) -> AsyncTask<Job> {
+        let shared = Arc::clone(&self.0);
+        spawn(move || {
+            let mut guard = shared.lock().map_err(|_| "the core panicked earlier")?;
+            let engine = guard.as_mut().ok_or("the conversation is closed")?;
+            for line in events.lines() {
+                engine.follow(log::decode(line)?)?;
+            }
+            let output = envelope.map(|json| log::from_js(&json)).transpose()?.map(|envelope| engine.handle(envelope));
+            Ok(serde_json::to_string(&output)?)
+        })
+    }
+
+    /// Frees the conversation now. The garbage collector cannot see how large it is.
+    #[napi]
+    pub fn close(&self) -> AsyncTask<Job> {
+        let shared = Arc::clone(&self.0);
+        spawn(move || {
+            shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner).take();
+            Ok(String::new())
+        })
+    }
+}

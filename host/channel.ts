@@ -1,0 +1,50 @@
+// The line to one conversation's core: it feeds the log's new events, and passes inputs one at a time.
+
+import type { Core, NativeEngine } from './addon.ts'
+import { serialize } from './dsh/log.ts'
+import type { Session } from './dsh/types.ts'
+import type { Envelope } from './generated/Envelope.ts'
+import type { Output } from './generated/Output.ts'
+
+/** Serializing this much holds the event loop for a few milliseconds. */
+const BATCH_CHARS = 1 << 19
+
+export class Channel {
+  /** The turn that is open, as of the last event fed. */
+  turn: number | null = null
+  readonly #session: Session
+  readonly #engine: NativeEngine
+  readonly #wanted: ReadonlySet<string>
+  #fed = 0
+
+  constructor({ addon, manifest }: Core, session: Session) {
+    this.#session = session
+    this.#engine = new addon.Engine(JSON.stringify(session.header))
+    this.#wanted = new Set(manifest.eventTypes)
+  }
+
+  async send(message: Omit<Envelope, 'now'>): Promise<Output> {
+    let events = this.#batch()
+    while (this.#fed < this.#session.seq) {
+      await this.#engine.send(events)
+      events = this.#batch()
+    }
+    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), ...message }))) as Output
+  }
+
+  #batch(): string {
+    let events = ''
+    while (this.#fed < this.#session.seq && events.length < BATCH_CHARS) {
+      const event = this.#session.eventAt(this.#fed++)
+      if (!event || !this.#wanted.has(event.type)) continue
+      if (event.type === 'turn/start') this.turn = event.data.turn as number
+      if (event.type === 'turn/end') this.turn = null
+      events += `${serialize(event)}\n`
+    }
+    return events
+  }
+
+  close(): Promise<unknown> {
+    return this.#engine.close()
+  }
+}

@@ -1,0 +1,204 @@
+// One agent's conversation: sends inputs to the core, and performs the effects that come back.
+
+import { once } from 'node:events'
+import type { Core } from './addon.ts'
+import { Channel } from './channel.ts'
+import { StaleEdit, write } from './dsh/log.ts'
+import { chosenConfig, describe, running } from './dsh/route.ts'
+import type { Agent, CallConfig, Context } from './dsh/types.ts'
+import type { Ask } from './generated/Ask.ts'
+import type { Effect } from './generated/Effect.ts'
+import type { Input } from './generated/Input.ts'
+import type { Moment } from './generated/Moment.ts'
+import type { Outcome } from './generated/Outcome.ts'
+import type { Output } from './generated/Output.ts'
+import type { Record as StoredRecord } from './generated/Record.ts'
+import type { Route } from './generated/Route.ts'
+import { callModel } from './model-call.ts'
+import type { Store } from './store.ts'
+
+export interface Environment {
+  ctx: Context
+  core: Core
+  store: Store
+  /** The current settings, and what the host has to tell the user. */
+  configuration(): Input & { kind: 'configure' }
+  warn(text: string): void
+  /** A record was stored, which may concern the forks of its session. */
+  onStored(from: Conversation): void
+}
+
+export class Conversation {
+  readonly agent: Agent
+  /** Whether Tideline compacts this conversation, rather than another engine. */
+  acting = false
+  /** Why the core no longer serves this conversation. */
+  fault: string | undefined
+  /** The id of its first message, which its forks share. */
+  root: string | null = null
+  /** The model of the last request, before any cap of ours. */
+  lastSent: CallConfig | undefined
+  /** By call id, the full text of the results that the current boundary may restore. */
+  uncut: ReadonlyMap<string, string> = new Map()
+  /** The number of the last `compaction/summary` event that we wrote. */
+  summarySeq: number | undefined
+  /** By ticket, who waits for an outcome. */
+  readonly waiting = new Map<string, (outcome: Outcome) => void>()
+
+  readonly #environment: Environment
+  readonly #channel: Channel
+  readonly #calls = new Map<string, { controller: AbortController; answered: Promise<unknown> }>()
+  #queue: Promise<unknown>
+  #configured = ''
+  #isClosing = false
+
+  constructor(environment: Environment, agent: Agent) {
+    this.agent = agent
+    this.#environment = environment
+    this.#channel = new Channel(environment.core, agent.session)
+    this.#queue = this.#restore().catch((error: unknown) => this.fail(error))
+  }
+
+  route(config = chosenConfig(this.#environment.ctx, this.agent, this.lastSent)): Promise<Route> {
+    return describe(this.#environment.ctx, config)
+  }
+
+  /** Rejects if the core has failed. */
+  send(input: Input, route?: Route): Promise<Output> {
+    return this.#enqueue(async () => {
+      const configuration = this.#environment.configuration()
+      const configured = JSON.stringify(configuration)
+      if (configured !== this.#configured) await this.#exchange(configuration)
+      this.#configured = configured
+      return this.#exchange(input, route)
+    })
+  }
+
+  /** Runs a step boundary to its end, and returns the last round's output. */
+  async boundary(moment: Moment, route: Route, signal: AbortSignal): Promise<Output> {
+    for (let round = 0; ; round++) {
+      const repeated = moment.kind === 'step' && round > 0 ? { ...moment, uncut: [] } : moment
+      const output = await this.send({ kind: 'boundary', moment: repeated, round }, route)
+      for (const effect of output.effects) {
+        if (effect.kind !== 'await' || signal.aborted) continue
+        const done = new AbortController()
+        await Promise.race([this.#calls.get(effect.id)?.answered, once(signal, 'abort', done).catch(() => {})])
+        done.abort()
+      }
+      if (signal.aborted) await Promise.all([...this.waiting.keys()].map((ticket) => this.send({ kind: 'abandon', ticket })))
+      if (!output.again || signal.aborted) return output
+    }
+  }
+
+  /** Reads the stored records again. */
+  refresh(): void {
+    this.#enqueue(() => this.#restore()).catch(() => {})
+  }
+
+  /** From here on, DSH's own engine compacts this conversation. */
+  fail(error: unknown): void {
+    if (this.fault !== undefined) return
+    this.fault = `Tideline has stopped for this conversation, and DSH's own compaction is in charge: ${String(error)}`
+    this.acting = false
+    if (!this.#isClosing) this.#environment.warn(this.fault)
+    for (const { controller } of this.#calls.values()) controller.abort()
+    for (const settle of this.waiting.values()) settle({ kind: 'error', text: this.fault })
+  }
+
+  /** Cancels the calls in flight, lets them report what they cost, and frees the core's memory. */
+  async close(): Promise<void> {
+    this.#isClosing = true
+    const calls = [...this.#calls.values()]
+    for (const { controller } of calls) controller.abort()
+    await Promise.all(calls.map((call) => call.answered))
+    await this.#queue
+    this.fail('the conversation was closed')
+    await this.#channel.close()
+  }
+
+  #enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(() => (this.fault === undefined ? work() : Promise.reject(new Error(this.fault))))
+    this.#queue = result.catch((error: unknown) => this.fail(error))
+    return result
+  }
+
+  async #restore(): Promise<void> {
+    const { store } = this.#environment
+    const { session } = this.agent
+    const { reply } = await this.#exchange({ kind: 'identify' })
+    if (reply?.kind === 'identity') this.root = reply.root
+    const [records, annotations] = await Promise.all([store.relatives(session, this.root), store.annotations(session.id)])
+    await this.#exchange({ kind: 'restore', records, annotations })
+  }
+
+  async #exchange(input: Input, route?: Route): Promise<Output> {
+    const jobs = input.kind === 'boundary' ? running(this.#environment.ctx, this.agent) : undefined
+    const output = await this.#channel.send({ input, route, running: jobs })
+    this.acting = output.acting
+    for (const effect of output.effects) {
+      const trouble = await this.#perform(effect)
+      if (trouble === undefined) continue
+      // Nothing may be acknowledged that was not stored or written.
+      const outcome: Outcome = { kind: 'error', text: trouble }
+      if (output.reply?.kind === 'done') output.reply.outcome = outcome
+      for (const later of output.effects) if (later.kind === 'settle' && effect.kind === 'write') later.outcome = outcome
+      if (effect.kind === 'store' && output.reply?.kind === 'done') await this.#restore()
+    }
+    return output
+  }
+
+  /** Returns what went wrong, for a failure that the conversation can live with. */
+  async #perform(effect: Effect): Promise<string | undefined> {
+    const { ctx, warn } = this.#environment
+    switch (effect.kind) {
+      case 'write':
+        try {
+          const writing = { turn: this.#channel.turn, commandId: effect.commandId, uncut: this.uncut }
+          this.summarySeq = write(ctx, this.agent.session, effect.edits, writing)
+          return
+        } catch (error) {
+          if (error instanceof StaleEdit) return `The compaction was not finished: ${error.message}.`
+          throw error
+        }
+      case 'store':
+        return this.#store(effect.record)
+      case 'ask':
+        return void this.#ask(effect.ask)
+      case 'cancel':
+        return void this.#calls.get(effect.id)?.controller.abort()
+      case 'describe':
+        return void (await this.#exchange({ kind: 'described', route: await describe(ctx, effect.model) }))
+      case 'settle':
+        return void this.waiting.get(effect.ticket)?.(effect.outcome)
+      case 'warn':
+        return void warn(`Tideline, session ${this.agent.session.id}: ${effect.text}`)
+      // These concern the request at hand, so whoever sent the boundary acts on them.
+      case 'add':
+      case 'await':
+      case 'refuse':
+      case 'retry':
+        return
+    }
+  }
+
+  async #store(record: StoredRecord): Promise<string | undefined> {
+    try {
+      await this.#environment.store.put(record)
+    } catch (error) {
+      return `Nothing was changed, because it could not be saved: ${String(error)}`
+    }
+    this.root = record.root
+    this.#environment.onStored(this)
+    return undefined
+  }
+
+  #ask(ask: Ask): void {
+    const controller = new AbortController()
+    if (this.#isClosing) controller.abort()
+    const answered = callModel(this.#environment.ctx, this.agent.session, ask, controller.signal)
+      .then((answer) => this.send({ kind: 'answered', answer }))
+      .catch(() => {})
+      .finally(() => this.#calls.delete(ask.id))
+    this.#calls.set(ask.id, { controller, answered })
+  }
+}

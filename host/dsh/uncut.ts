@@ -1,0 +1,62 @@
+// Recovers the output that DSH cuts before logging it: the spill policy's cut, and the shell's own.
+
+import { readFile, stat } from 'node:fs/promises'
+import { textOf } from './log.ts'
+import type { Block, Session, ToolExecution } from './types.ts'
+
+/** Larger output stays as DSH cut it. */
+const MOST_BYTES = 32 * 1024 * 1024
+const SHELLS = new Set(['bash', 'pwsh'])
+const SPILL_NOTICE = /Full formatted result stored at: (.+?)\. [^\n]*\)$/
+
+interface Stream {
+  text: string
+  spillPath?: string
+}
+
+/** The results of one step, as they were before the spill policy saw them. */
+export class Uncut {
+  readonly #seen = new Map<string, { text: string; streams: Stream[] }>()
+
+  note({ name, callId }: ToolExecution, content: Block[], value: unknown): void {
+    const { stdout, stderr } = (SHELLS.has(name) && value ? value : {}) as Partial<Record<string, Stream>>
+    const streams = [stdout, stderr].flatMap((stream) => (stream?.spillPath ? [stream] : []))
+    this.#seen.set(callId, { text: textOf(content), streams })
+  }
+
+  /** By call id, the whole text of each new result that was logged in part. */
+  async take(session: Session): Promise<Map<string, string>> {
+    const whole = new Map<string, string>()
+    for (const seq of session.surface.nodes.slice(-this.#seen.size - 1)) {
+      const message = session.eventAt(seq)?.data.message
+      const callId = message?.source.callId ?? ''
+      const seen = this.#seen.get(callId)
+      if (!message || !seen) continue
+      const logged = textOf(message.content)
+      if (logged !== seen.text && !(await wasSpilled(logged, seen.text))) continue
+      let { text } = seen
+      for (const { text: tail, spillPath = '' } of seen.streams) {
+        const all = await contents(spillPath, (bytes) => bytes <= MOST_BYTES)
+        if (all !== undefined) text = text.replace(`${tail}\n[output truncated; full output: ${spillPath}]`, () => all)
+      }
+      if (text !== logged) whole.set(callId, text.toWellFormed())
+    }
+    this.#seen.clear()
+    return whole
+  }
+}
+
+/**
+ * Whether `text` is what the spill policy cut. Another plugin may have redacted the result in between, and a tool may
+ * print a false notice, so the named file is only ever compared, never used.
+ */
+async function wasSpilled(logged: string, text: string): Promise<boolean> {
+  const path = SPILL_NOTICE.exec(logged.slice(-2000))?.[1]
+  const size = Buffer.byteLength(text)
+  return path !== undefined && size <= MOST_BYTES && (await contents(path, (bytes) => bytes === size)) === text.toWellFormed()
+}
+
+async function contents(path: string, hasSize: (bytes: number) => boolean): Promise<string | undefined> {
+  const file = await stat(path).catch(() => undefined)
+  return file?.isFile() && hasSize(file.size) ? readFile(path, 'utf8').catch(() => undefined) : undefined
+}

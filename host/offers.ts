@@ -1,0 +1,62 @@
+// Our tools and commands. They are registered in each agent's own scope, where they shadow another plugin's of the
+// same name instead of colliding with it, whichever of the two loads first.
+
+import type { Agent, Block, CommandResult, Fiber, Invocation, ToolExecution } from './dsh/types.ts'
+import type { Reply } from './generated/Reply.ts'
+import { operate } from './operate.ts'
+import type { Plugin } from './plugin.ts'
+
+type Content = Omit<Reply & { kind: 'content' }, 'kind'>
+
+const OUTPUT = {
+  schema: {
+    type: 'object',
+    properties: { text: { type: 'string' }, images: { type: 'array', items: { type: 'object' } } },
+    required: ['text'],
+  },
+  render: (_args: unknown, { text, images }: Content): Block[] => [
+    { type: 'text', text },
+    ...images.map((attachment) => ({ type: 'image', attachment })),
+  ],
+}
+
+export function offerTools(plugin: Plugin, agent: Agent): Fiber {
+  return agent.ctx.inject(['tools'], ({ tools }) => {
+    for (const tool of plugin.core.manifest.tools) {
+      const execute = async (args: unknown, caller: ToolExecution): Promise<Content> => {
+        const { reply } = await plugin.conversationOf(caller.agent ?? agent).send({ kind: 'tool', name: tool.name, args: args ?? {} })
+        if (reply?.kind !== 'content') throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'There was no answer.')
+        return { text: reply.text, images: reply.images }
+      }
+      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name), () => tools.register({ ...tool, output: OUTPUT, execute }))
+    }
+  })
+}
+
+export function offerCommands(plugin: Plugin, agent: Agent): Fiber {
+  return agent.ctx.inject(['commands'], ({ commands }) => {
+    for (const { name, description, hint } of plugin.core.manifest.commands) {
+      const handler = async ({ agent: caller, commandId, rawInput, signal }: Invocation): Promise<CommandResult> => {
+        const conversation = plugin.conversationOf(caller)
+        const logged = caller.session.seq
+        const outcome = await operate(plugin, conversation, { kind: 'command', ticket: commandId, name, text: rawInput }, signal)
+        if (outcome.kind === 'error') return outcome
+        // The chat shows a checkpoint in place of the command that wrote it.
+        const { summarySeq = -1 } = conversation
+        const isOwn = summarySeq >= logged && caller.session.eventAt(summarySeq)?.data.sourceCommandId === commandId
+        return { kind: 'success', text: 'text' in outcome ? outcome.text : '', ...(isOwn && { sourceEventSeq: summarySeq }) }
+      }
+      const owner = name === 'compact' ? undefined : commands.find(agent, name)
+      claim(plugin, `the command /${name}`, owner, () => commands.register({ name, description, ...(hint && { input: { hint } }), handler }))
+    }
+  })
+}
+
+function claim(plugin: Plugin, what: string, owner: unknown, register: () => unknown): void {
+  try {
+    register()
+    if (owner) plugin.conflict(`Another plugin also offers ${what}. Tideline's is used; remove the other plugin.`)
+  } catch (error) {
+    plugin.conflict(`Another plugin holds ${what}, so Tideline's is not available. Remove that plugin. (${String(error)})`)
+  }
+}

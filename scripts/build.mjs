@@ -1,0 +1,29 @@
+// Builds what the package ships: the addon for this machine, and the JavaScript.
+// Plain JavaScript, because a git install runs it on whichever Node the user has.
+
+import { execFileSync } from 'node:child_process'
+import { copyFileSync, mkdirSync, rmSync } from 'node:fs'
+import { build } from 'esbuild'
+
+function buildAddon() {
+  const command = ['build', '--release', '--locked', '-p', 'tideline-node', '--message-format=json-render-diagnostics']
+  const messages = execFileSync('cargo', command, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'], maxBuffer: 1 << 28 })
+  const artifacts = messages.trim().split('\n').map((line) => JSON.parse(line))
+  const library = artifacts.findLast((message) => message.target?.kind.includes('cdylib'))
+  const folder = `prebuilt/${process.platform}-${process.arch}`
+  mkdirSync(folder, { recursive: true })
+  // Removed first: a running process may have the old file mapped.
+  rmSync(`${folder}/tideline.node`, { force: true })
+  copyFileSync(library.filenames.find((file) => /\.(so|dylib|dll)$/.test(file)), `${folder}/tideline.node`)
+}
+
+if (!process.argv.includes('--no-addon')) buildAddon()
+await build({
+  entryPoints: ['host/index.ts'],
+  outdir: 'lib',
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node22',
+  packages: 'external',
+})

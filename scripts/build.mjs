@@ -4,6 +4,7 @@
 import { execFileSync } from 'node:child_process'
 import { copyFileSync, mkdirSync, rmSync } from 'node:fs'
 import { build } from 'esbuild'
+import { buildWeb } from './build-web.mjs'
 
 function buildAddon() {
   const command = ['build', '--release', '--locked', '-p', 'tideline-node', '--message-format=json-render-diagnostics']
@@ -19,7 +20,7 @@ function buildAddon() {
 
 if (!process.argv.includes('--no-addon')) buildAddon()
 await build({
-  entryPoints: ['host/index.ts'],
+  entryPoints: ['host/index.ts', 'host/cli.ts'],
   outdir: 'lib',
   bundle: true,
   format: 'esm',
@@ -27,3 +28,4 @@ await build({
   target: 'node22',
   packages: 'external',
 })
+await buildWeb()

@@ -1,5 +1,6 @@
 // Finds and loads the prebuilt Rust core for this machine.
 
+import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import type { Manifest } from './generated/Manifest.ts'
 
@@ -13,6 +14,7 @@ export interface Addon {
   manifest(): string
   checkSettings(settings: string): string
   warmUp(): Promise<unknown>
+  runCommand(args: string[]): number
 }
 
 export interface Core {
@@ -20,22 +22,27 @@ export interface Core {
   manifest: Manifest
 }
 
-/** Throws an error that names the platform and each attempt. */
+const MAPPED_FILES = '/proc/self/maps'
+
+/** Asks which C library is loaded, because an addon for the other one may load and then crash. */
+function usesMusl(): boolean {
+  if (process.platform !== 'linux' || !existsSync(MAPPED_FILES)) return false
+  return !/\/libc(\.so\.6|-2\.[\d.]+\.so)/.test(readFileSync(MAPPED_FILES, 'utf8'))
+}
+
+/** Throws an error that names the platform and the cause. */
 export function loadCore(): Core {
   const require = createRequire(import.meta.url)
-  const platform = `${process.platform}-${process.arch}`
-  const errors: string[] = []
-  // Trying both is cheaper than asking Node which C library it uses.
-  for (const folder of process.platform === 'linux' ? [platform, `${platform}-musl`] : [platform]) {
-    try {
-      const addon = require(`../prebuilt/${folder}/tideline.node`) as Addon
-      const manifest = JSON.parse(addon.manifest()) as Manifest
-      const { version } = require('../package.json') as { version: string }
-      if (manifest.version !== version) throw new Error(`it is version ${manifest.version}, not ${version}`)
-      return { addon, manifest }
-    } catch (error) {
-      errors.push(String(error).split('\n')[0] ?? '')
-    }
+  const platform = `${process.platform}-${process.arch}${usesMusl() ? '-musl' : ''}`
+  try {
+    const addon = require(`../prebuilt/${platform}/tideline.node`) as Addon
+    const manifest = JSON.parse(addon.manifest()) as Manifest
+    const { version } = require('../package.json') as { version: string }
+    if (manifest.version !== version) throw new Error(`it is version ${manifest.version}, not ${version}`)
+    return { addon, manifest }
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException
+    const reason = code === 'MODULE_NOT_FOUND' ? 'this package has none; install from source to build one' : message.split('\n')[0]
+    throw new Error(`its native addon for ${platform} did not load (${reason})`, { cause })
   }
-  throw new Error(`its native addon for ${platform} did not load (${errors.join('; ')})`)
 }

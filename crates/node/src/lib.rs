@@ -1,5 +1,7 @@
 //! The engine for Node. Values cross as JSON, work runs off the event loop, and a panic becomes a rejected promise.
 
+pub mod cli;
+
 use std::error::Error as StdError;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};

@@ -38,10 +38,3 @@ pub mod text;
 pub mod tokens;
 pub mod tools;
 mod working_set;
-
-// TUNING-ONLY
-#[doc(hidden)]
-pub static KNOBS: std::sync::RwLock<Vec<(String, f64)>> = std::sync::RwLock::new(Vec::new());
-fn knob(name: &'static str, default: f64) -> f64 {
-    KNOBS.read().unwrap().iter().find(|(key, _)| key == name).map_or(default, |(_, value)| *value)
-}

@@ -7,12 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::history::{Deed, History};
 use crate::tools::{Action, Outcome, keys, path};
-use crate::{knob, names, preview, secrets, text};
+use crate::{names, preview, secrets, text};
 
-const COMMAND_CHARS: usize = 160;
+const MOST_NAMES: usize = 16;
+const COMMAND_CHARS: usize = 120;
 const ARGUMENT_CHARS: usize = 100;
 /// A result this short says more than any description of it.
 const SHORT_RESULT_CHARS: usize = 120;
+const VERDICT_CHARS: usize = 60;
 const ANSWER_CHARS: usize = 2000;
 const REPORT_CHARS: usize = 400;
 /// Names are taken from this much of a text.
@@ -58,8 +60,6 @@ pub fn describe<'a>(history: &'a History, deed: &Deed<'a>, named: Option<&mut Fx
     let (outcome, body) = (deed.outcome(), Outcome::body(deed.output).trim());
     // Masked before it is cut, or the stump of a key would pass.
     let output = &*secrets::mask(text::head(body, SCANNED_CHARS));
-    let is_read =
-        matches!(deed.action, Action::Read { .. }) || matches!(deed.action, Action::Shell(shell) if shell.reads);
     let gist = match deed.action {
         _ if outcome.is_failure() => preview::failure_line(&secrets::mask(text::tail(body, SCANNED_CHARS)))
             .unwrap_or_else(|| text::opening(output, 160)),
@@ -68,6 +68,12 @@ pub fn describe<'a>(history: &'a History, deed: &Deed<'a>, named: Option<&mut Fx
         Action::Question => text::opening(output, ANSWER_CHARS),
         Action::Report => text::opening(output, REPORT_CHARS),
         _ if !text::longer_than(output, SHORT_RESULT_CHARS) => text::opening(output, SHORT_RESULT_CHARS),
+        // A command's last line is usually its verdict.
+        Action::Shell(shell) if shell.runs && !shell.reads && !shell.searches => {
+            let last = secrets::mask(text::tail(body, SCANNED_CHARS));
+            let last = text::opening(last.lines().next_back().unwrap_or_default(), VERDICT_CHARS);
+            format!("{} lines, ending: {last}", text::grouped(body.lines().count()))
+        }
         _ => format!("{} lines", text::grouped(body.lines().count())),
     };
     let _ = match (matches!(outcome, Outcome::Done | Outcome::Exit(0)), gist.is_empty()) {
@@ -82,16 +88,7 @@ pub fn describe<'a>(history: &'a History, deed: &Deed<'a>, named: Option<&mut Fx
     let mut fresh = ranked(sources);
     named.extend(fresh.iter().filter(|name| told.contains(**name)));
     fresh.retain(|name| !named.contains(name));
-    fresh.truncate(knob(
-        if is_change {
-            "N_CHANGE"
-        } else if is_read {
-            "N_READ"
-        } else {
-            "N_OTHER"
-        },
-        12.0,
-    ) as usize);
+    fresh.truncate(MOST_NAMES);
     named.extend(&fresh);
     if !fresh.is_empty() {
         let _ = write!(line, "; {} {}", if is_change { "touches" } else { "mentions" }, fresh.join(", "));
@@ -108,9 +105,9 @@ fn ranked<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
         for line in scanned.lines() {
             for name in names::find(line).filter(|name| !is_secret(name)) {
                 let order = scores.len();
-                let first = if names::is_file_name(name) { knob("R_FILE", 2.0) } else { 0.0 };
+                let first = if names::is_file_name(name) { 2.0 } else { 0.0 };
                 let (score, _) = scores.entry(name).or_insert((first, order));
-                *score += if names::declares(line, name) { knob("R_DECL", 4.0) } else { 1.0 };
+                *score += if names::declares(line, name) { 4.0 } else { 1.0 };
             }
         }
     }

@@ -1,5 +1,6 @@
 //! A readable log of steps: the assistant's words, and one line per call with its target, outcome and handle.
 
+mod folder;
 mod line;
 mod transcript;
 
@@ -112,7 +113,7 @@ impl<'a> Writer<'a> {
 
 /// The message for some entries of one turn.
 pub fn message(turn: u32, entries: &str) -> String {
-    frame::wrap("digest", &format!("Log of earlier steps in turn {turn}. recall opens a handle.\n{entries}"))
+    frame::wrap("digest", &format!("Log of your earlier steps in turn {turn}.\n{}", folder::abbreviated(entries)))
 }
 
 /// About how large a reply's or a notice's part of a digest is.

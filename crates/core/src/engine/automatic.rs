@@ -10,13 +10,15 @@ use crate::scene::Scene;
 use crate::summary::Wish;
 use crate::text::grouped;
 use crate::tokens::Tokens;
-use crate::{knob, working_set};
+use crate::working_set;
 
 /// About how many steps pass while a summary is written.
 const SUMMARY_STEPS: Tokens = 14;
 const GROWTH_SAMPLE_STEPS: usize = 20;
 /// While the request still fits, a smaller gain is not worth the cache.
 const LEAST_GAIN: f64 = 0.15;
+/// More than this, or than a quarter of the room, and the digests are summarized.
+const MOST_DIGESTS: Tokens = 28_000;
 /// Notes for the digests are ordered when the fold that will take them is this near.
 const NEARLY_RIPE: f64 = 0.6;
 
@@ -55,7 +57,7 @@ impl Work {
         if let Some(plan) = self.late_notes(scene, &units) {
             return self.commit(scene, plan, Cause::LateNotes, now, out);
         }
-        let digests_are_over = outlook.digests > limits.budget(knob("DB_SHARE", 0.25), knob("DB", 48_000.0) as Tokens);
+        let digests_are_over = outlook.digests > limits.budget(0.25, MOST_DIGESTS);
         if is_nearly_pressed && !folding_suffices || digests_are_over && (is_nearly_pressed || ripeness >= NEARLY_RIPE)
         {
             let retain = if digests_are_over { 0 } else { limits.retain };

@@ -11,12 +11,13 @@ use crate::history::Unit;
 use crate::log::Part;
 use crate::scene::Scene;
 use crate::tokens::Tokens;
-use crate::{knob, working_set};
+use crate::working_set;
 
 /// While the window has room, a smaller request is left alone.
 const LEAST_REQUEST: Tokens = 64_000;
 const TAIL_STEPS: u32 = 10;
 const TAIL_TOKENS: Tokens = 12_000;
+const USUAL_WORKING_SET: Tokens = 7000;
 /// Where rewriting is free, a fold must still be worth what the model loses from view.
 const LEAST_GAIN: f64 = 0.15;
 
@@ -75,7 +76,7 @@ impl Outlook {
         outlook.digests =
             units.iter().filter(|unit| first(unit).part() == Some(Part::Digest)).map(|unit| unit.tokens).sum();
         outlook.working_set = working_set::budget(scene).min(old_note + saved / 2);
-        outlook.gain = (saved + old_note).saturating_sub(outlook.working_set);
+        outlook.gain = (saved + old_note).saturating_sub(outlook.working_set.min(USUAL_WORKING_SET));
         outlook.carried *= (outlook.gain as f64 / saved.max(1) as f64).min(1.0);
         outlook
     }
@@ -100,7 +101,7 @@ impl Outlook {
             () => meter.cache.stop_before(self.from),
         };
         let resent = meter.prefix(history, meter.cache.sent()).saturating_sub(meter.prefix(history, kept) + self.gain);
-        knob("EAGER", 1.0) * self.carried * rent_price
+        self.carried * rent_price
             / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
     }
 }

@@ -3,6 +3,7 @@
 mod choice;
 mod document;
 mod sources;
+mod worth;
 
 use std::fmt::Write;
 
@@ -14,8 +15,10 @@ use crate::history::Ix;
 use crate::scene::Scene;
 use crate::tokens::Tokens;
 use crate::tools::path;
-use crate::{checkpoint, frame, knob, text};
+use crate::{checkpoint, frame, text};
 
+/// Older steps are not considered, so the work per fold does not grow with the history.
+const LOOKBACK_STEPS: u32 = 300;
 /// A longer line is data, not something to edit or quote.
 const LINE_CHARS: usize = 300;
 
@@ -33,7 +36,7 @@ pub struct WorkingSet {
 
 /// The most that the note may take.
 pub fn budget(scene: &Scene) -> Tokens {
-    scene.limits.budget(knob("WS_SHARE", 0.22), knob("WS", 18_000.0) as Tokens)
+    scene.limits.budget(0.22, 22_000)
 }
 
 /// Chooses from the text that is out of view once everything before the original `tail` is folded.

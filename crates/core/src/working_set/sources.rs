@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::LOOKBACK_STEPS;
 use super::document::{Document, Origin, masked_lines, unnumbered};
 use crate::digest::call_title;
 use crate::history::Deed;
 use crate::log::Seq;
 use crate::scene::Scene;
 use crate::tools::{Action, Outcome, keys, patched_file, path};
-use crate::{knob, text};
+use crate::text;
 
 /// Only this much of an output that is not a file is considered.
 const OUTPUT_CHARS: usize = 60_000;
@@ -34,7 +35,7 @@ pub struct Source<'a> {
     /// The last call that showed or changed it.
     pub handle: Seq,
     pub last_step: u32,
-    pub last_edit: Option<u32>,
+    pub is_edited: bool,
     /// How many calls showed or changed it.
     pub touches: u32,
     /// A command that changed it after it was last shown.
@@ -50,7 +51,7 @@ struct Shelf<'a> {
 /// The documents of the recent steps, excluded turns aside.
 pub fn recent<'a>(scene: &Scene<'a>) -> Vec<Source<'a>> {
     let history = scene.history;
-    let since = history.steps().saturating_sub(knob("LOOKBACK", 300.0) as u32);
+    let since = history.steps().saturating_sub(LOOKBACK_STEPS);
     let start = (0..history.len()).rev().find(|&ix| history[ix].step < since).unwrap_or(0);
     let mut shelf = Shelf::default();
     for deed in history.deeds(start..history.len()) {
@@ -75,7 +76,7 @@ impl<'a> Shelf<'a> {
         let at = *self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let (name, document) = (name.to_owned(), Document::default());
             let blank =
-                Source { name, kind, document, handle: 0, last_step: 0, last_edit: None, touches: 0, changed_by: None };
+                Source { name, kind, document, handle: 0, last_step: 0, is_edited: false, touches: 0, changed_by: None };
             self.sources.push(blank);
             self.sources.len() - 1
         });
@@ -87,7 +88,7 @@ impl<'a> Shelf<'a> {
 
     fn edited(&mut self, file: &str, deed: &Deed) -> &mut Source<'a> {
         let source = self.touch(file, Kind::File, deed);
-        source.last_edit = Some(deed.step);
+        source.is_edited = true;
         source
     }
 

@@ -142,6 +142,7 @@ export interface Services {
     stream(options: StreamOptions): AsyncIterable<Chunk>
   }
   loader: { entries(): Iterable<{ options: { name?: string }; disabled?: boolean }> }
+  profileContext: { name?: string }
   sessionController: { resolveAgent(id: string): Promise<unknown> }
   sessionProjections: { stateOf(session: Session, key: string): unknown }
   sessions: { flush(session: Session): Promise<void> }
@@ -156,7 +157,7 @@ export interface Services {
   }
   storageDomain: { open(spec: unknown): Promise<{ table(name: string): Table; close(): Promise<void> }> }
   tokenMeter: { estimateMessage(message: Message): number }
-  tools: { get(name: string): unknown; register(tool: unknown): unknown }
+  tools: { get(name: string, agent: Agent): unknown; register(tool: unknown): unknown }
 }
 
 interface StepDecision {
@@ -184,6 +185,8 @@ export interface Events {
     next: Next<unknown>,
   ): Promise<unknown>
   'llm/stream'(options: StreamOptions, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'session/created'(): void
+  'session/event'(session: Session, event: SessionEvent): void
   'tools/pre-execute'(execution: ToolExecution, next: Next<unknown>): Promise<unknown>
   'tools/post-execute'(execution: ToolExecution, result: ToolResult, next: Next<PostDecision>): Promise<PostDecision>
 }
@@ -193,9 +196,8 @@ export interface Fiber extends PromiseLike<unknown> {
 }
 
 export interface Context extends Pick<Services, 'agents' | 'llm'> {
-  logger: { warn(text: string): void }
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   inject<Name extends keyof Services>(names: Name[], use: (ctx: Context & Pick<Services, Name>) => unknown): Fiber
-  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): unknown
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: boolean }): () => unknown
   effect(start: () => () => unknown): unknown
 }

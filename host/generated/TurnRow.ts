@@ -35,6 +35,6 @@ mark: Mark | null,
  */
 isRunning: boolean, 
 /**
- * The message id of its last reply.
+ * The message id of its last reply with text, under which DSH draws the actions of a turn.
  */
 replyId: string | null, };

@@ -48,7 +48,7 @@ pub struct TurnRow {
     pub mark: Option<Mark>,
     /// Whether it is running.
     pub is_running: bool,
-    /// The message id of its last reply.
+    /// The message id of its last reply with text, under which DSH draws the actions of a turn.
     pub reply_id: Option<String>,
 }
 
@@ -157,7 +157,7 @@ pub fn turn_list(scene: &Scene) -> TurnList {
             state: furthest.unwrap_or(TurnState::InView),
             mark: scene.marks.turns.get(&turn.number).copied(),
             is_running: history.open_turn() == Some(turn.number),
-            reply_id: replies().last().map(|node| node.message.id.clone()),
+            reply_id: replies().filter(|node| !node.text().trim().is_empty()).last().map(|node| node.message.id.clone()),
         }
     };
     let rows: Vec<TurnRow> = history.turns().iter().map(row).collect();

@@ -1,0 +1,91 @@
+// Prompt enhancement, between the store and DSH's composer. Nothing here submits the draft.
+
+import { type ReactNode, useEffect, useRef } from 'react'
+import type { SessionProps } from '../dsh.ts'
+import { useTranslate } from '../locales/index.ts'
+import { useCell } from '../store/cell.ts'
+import { useConversation } from '../store/conversation.ts'
+import { type Draft, withChips } from '../store/enhancer.ts'
+import { Button, IconButton, Note } from '../ui/controls.tsx'
+
+const COMMAND = /^\s*\/enhance-prompt(\s+|$)/
+
+interface Composer {
+  draft: Draft
+  /** DSH holds the draft while it runs a command. */
+  isLocked: boolean
+  write(draft: Draft): void
+}
+
+export function useComposer({ useInput, inputActions }: SessionProps): Composer {
+  const { enhancer, turns } = useConversation()
+  const enhancement = useCell(enhancer)
+  const text = useInput((input) => input.draft)
+  const references = useInput((input) => input.occurrences) ?? []
+  const isLocked = useInput((input) => input.phase === 'adjudicating' || input.phase === 'submitting')
+  const write = (draft: Draft): void => inputActions.setDraft(inputActions.persistDraft ? draft : draft.text)
+
+  useEffect(() => {
+    if (COMMAND.test(text) && !(isLocked && enhancer.commandDraft)) enhancer.commandDraft = withChips(text.replace(COMMAND, '').trimEnd(), references)
+  }, [text, isLocked])
+
+  useEffect(() => {
+    if (enhancement.phase === 'empty' && text.trim() !== '' && !COMMAND.test(text)) enhancer.dismiss()
+    if (enhancement.phase !== 'arrived' || isLocked) return
+    if (text !== enhancement.expected) return enhancer.set({ phase: 'offered', other: enhancement.text })
+    write(enhancement.text)
+    enhancer.set(enhancement.then)
+  }, [enhancement, text, isLocked])
+
+  // Undo lasts until the draft has been sent.
+  const turnCount = useCell(turns).value?.rows.length
+  const earlierCount = useRef(turnCount)
+  useEffect(() => {
+    const isSent = earlierCount.current !== undefined && earlierCount.current !== turnCount && text === ''
+    if (isSent && enhancement.phase !== 'offered' && enhancement.phase !== 'arrived') enhancer.dismiss()
+    earlierCount.current = turnCount
+  }, [turnCount])
+
+  return { draft: { text, references }, isLocked, write }
+}
+
+export function EnhanceButton({ composer }: { composer: Composer }): ReactNode {
+  const t = useTranslate()
+  const { enhancer } = useConversation()
+  if (useCell(enhancer.job).phase === 'running') {
+    return <Button icon="close" aria-label={t('enhance.cancel')} onClick={() => void enhancer.job.cancel()}>{t('cancel')}</Button>
+  }
+  return <Button icon="sparkle" title={t('enhance.hint')} disabled={composer.isLocked} onClick={() => void enhancer.enhance(composer.draft)}>{t('enhance')}</Button>
+}
+
+export function EnhanceStatus({ composer: { draft, isLocked, write } }: { composer: Composer }): ReactNode {
+  const t = useTranslate()
+  const { enhancer } = useConversation()
+  const enhancement = useCell(enhancer)
+  const job = useCell(enhancer.job)
+  const dismiss = <IconButton icon="close" label={t('dismiss')} onClick={() => enhancer.dismiss()} />
+  if (job.phase === 'running' || (isLocked && COMMAND.test(draft.text))) return <Note tone="info">{t('enhance.running')}</Note>
+  switch (enhancement.phase) {
+    case 'none':
+    case 'arrived':
+      return job.phase === 'cancelled' && <><Note>{t('enhance.cancelled')}</Note>{dismiss}</>
+    case 'empty':
+      return <><Note>{t('enhance.empty')}</Note>{dismiss}</>
+    case 'failed':
+      return <><Note tone="danger">{t('enhance.failed', { reason: enhancement.reason })}</Note>{dismiss}</>
+    default: {
+      const { phase, other } = enhancement
+      const exchange = (): void => {
+        write(other)
+        enhancer.set({ phase: phase === 'applied' ? 'undone' : 'applied', other: draft })
+      }
+      return (
+        <>
+          <Note tone={phase === 'applied' ? 'success' : 'neutral'}>{t(`enhance.${phase}`)}</Note>
+          <Button variant="outline" title={other.text} disabled={isLocked} onClick={exchange}>{t(`enhance.${phase}.action`)}</Button>
+          {dismiss}
+        </>
+      )
+    }
+  }
+}

@@ -1,6 +1,7 @@
 // Long coding conversations, the same for the same seed.
 import type { Reply, ScriptedCall } from '../provider/types.ts'
-import { type Module, Project, Random, type Routine } from './project.ts'
+import { PHRASES, type Phrases, type Task } from './phrases.ts'
+import { type Module, Project, Random } from './project.ts'
 import type { Turn } from './replay.ts'
 
 export interface Shape {
@@ -12,55 +13,16 @@ export interface Shape {
   seed?: number
 }
 
-interface Task extends Routine {
-  path: string
-  ticket: string
-}
-
-type Phrase = (task: Task) => string
-type Phrases = Record<'search' | 'read' | 'edit' | 'test' | 'fix' | 'why' | 'done', Phrase> & { requests: Phrase[] }
-
-const PHRASES: Record<'en' | 'zh', Phrases> = {
-  en: {
-    requests: [
-      (t) => `${t.ticket}: ${t.name} in ${t.path} drops valid records. Allow ${t.field} up to ${t.limit}, and keep its signature as it is.`,
-      (t) => `Next is ${t.ticket}. Support says that ${t.name} skips records with a high ${t.field}. Make the limit ${t.limit} and run the tests.`,
-      (t) => `For ${t.ticket}, please set the default ${t.field} limit of ${t.name} to ${t.limit}. Do not add a dependency for it.`,
-    ],
-    search: (t) => `I'll find where ${t.name} is used.`,
-    read: (t) => `Reading ${t.path}.`,
-    edit: (t) => `Changing the limit in ${t.name}.`,
-    test: () => 'Running the tests.',
-    fix: (t) => `A record exactly at the limit is dropped, so ${t.name} is off by one. Fixing that.`,
-    why: (t) =>
-      `${t.name} compares ${t.field} with a default that callers can override through the options. If another module relies on the old ` +
-      `default, changing it in ${t.path} would alter its results too, so I should check before I call this finished. ` +
-      'The smallest safe change touches only the default and leaves the loop alone.',
-    done: (t) => `${t.ticket}: ${t.name} in ${t.path} now has a ${t.field} limit of ${t.limit}. Its signature is unchanged.`,
-  },
-  zh: {
-    requests: [
-      (t) => `${t.ticket}：${t.path} 里的 ${t.name} 会丢掉有效记录。请把 ${t.field} 的上限改成 ${t.limit}，函数签名保持不变。`,
-      (t) => `接下来处理 ${t.ticket}。客服反馈 ${t.name} 会跳过 ${t.field} 较大的记录，请把上限改为 ${t.limit}，然后运行测试。`,
-      (t) => `关于 ${t.ticket}，请把 ${t.name} 默认的 ${t.field} 上限设为 ${t.limit}，不要为此引入新的依赖。`,
-    ],
-    search: (t) => `我先查一下哪些地方用到了 ${t.name}。`,
-    read: (t) => `读取 ${t.path}。`,
-    edit: (t) => `修改 ${t.name} 的上限。`,
-    test: () => '运行测试。',
-    fix: (t) => `恰好等于上限的记录被丢掉了，说明 ${t.name} 的上限差了一，现在修正。`,
-    why: (t) =>
-      `${t.name} 用一个默认值和 ${t.field} 比较，调用方可以通过选项覆盖它。如果别的模块依赖旧的默认值，在 ${t.path} 里修改也会影响它们的结果，` +
-      '所以完成之前要先确认。最稳妥的做法是只改默认值，不动循环本身。',
-    done: (t) => `${t.ticket}：${t.path} 中 ${t.name} 的 ${t.field} 上限现在是 ${t.limit}，函数签名没有变化。`,
-  },
+/** Most steps think briefly and a few at length, which makes reasoning about a fifth of all tokens. */
+function think(random: Random, say: Phrases, task: Task): string {
+  return Array.from({ length: random.pick([0, 2, 4, 6, 10, 32]) }, () => random.pick(say.thoughts)(task)).join(' ')
 }
 
 /** Search, read, edit and test, and then the same for other functions, for as long as steps are drawn. */
 function* work(project: Project, random: Random, say: Phrases, first: Task, module: Module): Generator<Reply, never> {
   for (let task = first; ; ) {
     const routine = module.routines.find(({ name }) => name === task.name)!
-    const step = (text: string, call: ScriptedCall): Reply => ({ reasoning: random.between(0, 2) ? say.why(task) : '', text, calls: [call] })
+    const step = (text: string, call: ScriptedCall): Reply => ({ reasoning: think(random, say, task), text, calls: [call] })
     yield step(say.search(task), project.grep(task.name))
     yield step(say.read(task), project.read(module))
     if (random.between(0, 1)) {
@@ -73,6 +35,7 @@ function* work(project: Project, random: Random, say: Phrases, first: Task, modu
       yield step(say.test(task), project.test(module, routine))
       yield step(say.fix(task), project.edit(module, routine, task.limit))
     }
+    if (random.between(0, 1)) yield step(say.cover(task), project.cover(module, routine))
     yield step(say.test(task), project.test(module))
     module = random.pick(project.modules)
     task = { ...first, ...random.pick(module.routines), path: module.path, limit: first.limit }

@@ -68,17 +68,29 @@ function sourceLines({ routines }: Module): string[] {
   return [`import type { Options, Store, ${types} } from '../model.ts'`, "import { logger } from '../logger.ts'", '', ...routines.flatMap(routineLines)]
 }
 
+function caseLines({ name, noun, field, limit }: Routine, value: number): string[] {
+  return [
+    `test('${name} ${value > limit ? 'skips' : 'keeps'} a record whose ${field} is ${value}', async () => {`,
+    `  const store = memoryStore({ ${noun.toLowerCase()}s: [{ id: 'record-${value}', ${field}: ${value} }] })`,
+    `  const accepted = await ${name}(store, { tenantId: 'acme', now: new Date(0) })`,
+    `  expect(accepted).toHaveLength(${value > limit ? 0 : 1})`,
+    '})',
+    '',
+  ]
+}
+
 const testPath = (module: Module): string => module.path.replace('src/', 'tests/').replace('.ts', '.test.ts')
 
 export class Project {
   readonly modules: Module[]
   readonly #random: Random
+  #written = 0
 
   constructor(random: Random) {
     this.#random = random
     this.modules = AREAS.flatMap((area) =>
       NOUNS.slice(0, 5).map((noun) => {
-        const names = Array.from({ length: random.between(5, 22) }, () => random.pick(VERBS) + random.pick(QUALIFIERS) + noun)
+        const names = Array.from({ length: random.between(6, 24) }, () => random.pick(VERBS) + random.pick(QUALIFIERS) + noun)
         const routines = [...new Set(names)].map((name) => ({ name, noun, field: random.pick(FIELDS), limit: random.between(10, 900) }))
         return { path: `src/${area}/${noun.toLowerCase()}.ts`, routines }
       }),
@@ -91,10 +103,11 @@ export class Project {
     return { name: 'read', args: { file_path: module.path }, result: `<path>${module.path}</path>\n<type>file</type>\n<content>\n${content}\n</content>` }
   }
 
+  /** Searches for a function's name. */
   grep(pattern: string): ScriptedCall {
     const files = this.modules
+      .filter(({ routines }) => routines.some(({ name }) => name.includes(pattern)))
       .map((module) => [module.path, ...sourceLines(module).flatMap((line, index) => (line.includes(pattern) ? `Line ${index + 1}: ${line}` : []))])
-      .filter((lines) => lines.length > 1)
     const count = files.flat().length - files.length
     return { name: 'grep', args: { pattern, path: 'src' }, result: [`Found ${count} matches`, ...files.map((lines) => lines.join('\n'))].join('\n\n') }
   }
@@ -106,16 +119,26 @@ export class Project {
     return { name: 'edit', args, result: `The file ${module.path} has been updated successfully.` }
   }
 
-  /** A verbose run of the tests in the module's area. The failure, if any, lies in the middle of the log. */
+  /** Writes a new test file for the routine's limit. */
+  cover(module: Module, routine: Routine): ScriptedCall {
+    const path = testPath(module).replace('.test', `-limit-${++this.#written}.test`)
+    const values = Array.from({ length: this.#random.between(6, 16) }, () => routine.limit + this.#random.between(-900, 900))
+    const imports = ["import { expect, test } from 'vitest'", `import { ${routine.name} } from '../../${module.path}'`, "import { memoryStore } from '../store.ts'", '']
+    const content = [...imports, ...values.flatMap((value) => caseLines(routine, value))].join('\n')
+    return { name: 'write', args: { file_path: path, content }, result: `<path>${path}</path>\n<type>file</type>\n<content>\nCreated file\n</content>` }
+  }
+
+  /** A verbose run of the module's tests or of its whole area's. The failure, if any, lies in the middle of the log. */
   test(module: Module, failing?: Routine): ScriptedCall {
     const area = module.path.split('/')[1]
+    const target = this.#random.between(0, 2) ? `tests/${area}` : testPath(module)
     const cases = this.modules
-      .filter(({ path }) => path.startsWith(`src/${area}/`))
+      .filter((tested) => testPath(tested).startsWith(target))
       .flatMap((tested) => tested.routines.flatMap((routine) => [0, 1].map(() => ` ✓ ${this.#caseName(tested, routine)} ${this.#random.between(1, 40)}ms`)))
     const totals = ` Tests  ${failing ? '1 failed | ' : ''}${cases.length} passed`
     if (failing) cases.splice(cases.length >> 1, 0, ...this.#failure(module, failing))
     const log = [' RUN  vitest', '', ...cases, '', totals, ` Duration  ${this.#random.between(900, 4000)}ms`, ...(failing ? ['[exit code: 1]'] : [])]
-    return { name: 'bash', args: { command: `npx vitest run tests/${area} --reporter verbose`, description: `Run the ${area} tests` }, result: log.join('\n') }
+    return { name: 'bash', args: { command: `npx vitest run ${target} --reporter verbose`, description: `Run the ${area} tests` }, result: log.join('\n') }
   }
 
   #caseName(module: Module, { name, field }: Routine): string {

@@ -1,0 +1,53 @@
+// Runs inside DSH, loaded with --patch. It measures what only shows from there.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { getHeapStatistics, setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+import type { Turn } from '../../tests/support/conversation/replay.ts'
+import type { Dsh } from '../../tests/support/dsh/control-plugin.ts'
+import { type Block, watchBlocks } from './blocks.ts'
+import { FastLoop, type Played, listenerOf } from './fast-loop.ts'
+
+export const name = 'bench-probe'
+export const inject = ['agents', 'loader']
+
+export type Probe = ReturnType<typeof probe>
+
+function probe(ctx: Dsh) {
+  const loops = new Map<string, FastLoop>()
+  let stopWatching: (() => Promise<Block>) | undefined
+  return {
+    watchBlocks: (): void => void (stopWatching = watchBlocks()),
+    longestBlock: (): Promise<Block> => stopWatching!(),
+
+    play(id: string, turns: Turn[]): Promise<Played> {
+      if (!loops.has(id)) loops.set(id, new FastLoop(ctx, ctx.agents.get(id)))
+      return loops.get(id)!.play(turns)
+    },
+
+    flush: (id: string): Promise<void> => ctx.get('sessions').flush(ctx.agents.get(id).session),
+
+    async enableTideline(): Promise<void> {
+      await [...ctx.loader.entries()].find((entry) => entry.options.id === 'tideline').update({ disabled: false })
+      await ctx.loader.await()
+    },
+
+    /** Only Tideline is told, so that what DSH holds does not change. */
+    closeInTideline: (id: string): void => void listenerOf(ctx, 'agent/disposed')({ agent: ctx.agents.get(id) }),
+
+    /** Resident bytes after a collection, without the free part of JavaScript's heap. */
+    async memory(): Promise<number> {
+      setFlagsFromString('--expose-gc')
+      const collect = runInNewContext('gc') as () => void
+      for (let round = 0; round < 3; round++) {
+        collect()
+        await sleep(400)
+      }
+      const heap = getHeapStatistics()
+      return process.memoryUsage.rss() - heap.total_physical_size + heap.used_heap_size
+    },
+  }
+}
+
+export function apply(ctx: Dsh): void {
+  ctx.provide('benchProbe', probe(ctx))
+}

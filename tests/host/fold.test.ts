@@ -10,14 +10,14 @@ const misses = (requests) => requests.filter((request, at) => at > 0 && request.
 for (const version of VERSIONS) {
   test(`DSH ${version} folds rarely, with no model call, and leaves earlier digests byte for byte across a restart`, async (t) => {
     const { host, chat, steps, summaries } = await start(t, { version })
-    const conversation = generate({ turns: 24 })
-    await replay(chat, conversation.slice(0, 12))
+    const conversation = generate({ turns: 40 })
+    await replay(chat, conversation.slice(0, 20))
     const [before, digests] = [steps.last, ours(steps.last, 'digest')]
     assert.match(digests[0], /#\d+ read \S+ → \d+ lines[^]*#\d+ bash `.*` → /)
     await host.restart()
     await (await chat.resume()).turn('Still there?')
     assert.ok(steps.last.hit > before.tokens, 'a restart changes no byte')
-    await replay(chat, conversation.slice(12))
+    await replay(chat, conversation.slice(20))
 
     assert.deepEqual(ours(steps.last, 'digest').slice(0, digests.length), digests)
     assert.equal(ours(steps.last, 'working-set').length, 1)
@@ -41,18 +41,18 @@ test('a fold keeps the current text of the file being edited, and the open todos
 })
 
 test('a file whose text has left the view is not overwritten from memory, nor with one of our markers', async (t) => {
-  const { host, chat, steps } = await start(t, { files: { 'keep.txt': 'precious' } })
+  const { host, chat, steps } = await start(t, { files: { 'keep.txt': 'very\nprecious' } })
   const write = (content) => call('write', { file_path: 'keep.txt', content })
   const onDisk = () => readFileSync(join(host.workspace, 'keep.txt'), 'utf8')
   await chat.turn('Read it', call('read', { file_path: './keep.txt' }))
   await work(chat)
   assert.match((await compacted(chat)).text, /keep\.txt #\d+/)
-  await chat.turn('Rewrite it', write('from memory'))
+  await chat.turn('Rewrite it', call('read', { file_path: 'keep.txt', limit: 1 }), write('from memory'))
   assert.match(steps.last.results.at(-1).text, /has left your view.*Read it again/)
   const copyPreview = (request) => write(request.results.at(-1).text)
   await chat.turn('Try again', call('read', { file_path: 'keep.txt' }), bash('seq 9000'), copyPreview)
   assert.match(steps.last.results.at(-1).text, /stands for text that was left out/)
-  assert.equal(onDisk(), 'precious')
+  assert.equal(onDisk(), 'very\nprecious')
   await chat.turn('Once more', write('[Preview of #1] is how a preview opens'))
   assert.match(onDisk(), /is how a preview opens/)
 })
@@ -78,7 +78,7 @@ test('folds come sooner where the cache is dear or absent', async (t) => {
   const firstFold = async (model, report = (step) => step) => {
     const chat = await host.session()
     await chat.selectModel(model)
-    await chat.turn('Read it all', ...reads('file', 45, 3000).map(report))
+    await chat.turn('Read it all', ...reads('file', 60, 3000).map(report))
     return (await receipts(chat))[0].before
   }
   const uncached = (step) => (request) => ({ ...step, usage: { hit: 0, miss: request.tokens } })

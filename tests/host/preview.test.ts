@@ -43,7 +43,7 @@ test('what the model asked to read stays whole, through a tool or the shell, and
   await chat.turn('Look', call('read', { file_path: 'a.ts' }), bash('sed -n 1,900p b.ts'), emit(records), bash('grep -n compute a.ts b.ts'), call('read_image', { file_path: 'c.png' }))
   const [tool, shell, json, hits, image] = steps.last.results
   assert.ok(/alpha_200 = /.test(tool.text) && /beta_200 = /.test(shell.text) && image.images.length === 1)
-  assert.match(json.text, /^\[Preview of[^]*400[^]*rec-0/)
+  assert.match(json.text, /^\[Preview of[^]*"id":"rec-0","depth":0/)
   assert.match(hits.text, /^\[Preview of[^]*a\.ts[^]*b\.ts/)
   assert.ok(json.text.length <= 2300 && hits.text.length <= 2300)
 })

@@ -1,6 +1,6 @@
 // What the plugin's tests have in common.
 import assert from 'node:assert/strict'
-import { call, startHost, tideline, until } from '../support/index.ts'
+import { call, startHost, tideline } from '../support/index.ts'
 
 export const SMALL = { window: 65_536, maxTokens: 8192 }
 export const TINY = { window: 32_768, maxTokens: 4096 }
@@ -91,5 +91,3 @@ export async function lookUp(chat, name, args) {
   await chat.turn('Look it up', call(name, args))
   return chat.host.provider.steps.last.results.at(-1)
 }
-
-export { until }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { bash, copyEverything, hold, notes, png } from '../support/index.ts'
-import { NOTES, SMALL, TINY, checkpointOf, compacted, fails, lookUp, part, read, reads, receipts, source, start, succeeds, summaryEnded, unhurried, until, work } from './shared.ts'
+import { bash, copyEverything, hold, notes, png, until } from '../support/index.ts'
+import { NOTES, SMALL, TINY, checkpointOf, compacted, fails, lookUp, part, read, reads, receipts, source, start, succeeds, summaryEnded, unhurried, work } from './shared.ts'
 
 const cut = (request) => ({ text: notes('BROKEN')(request), finish: 'length' })
 const BROKEN = {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
-import { PRESETS, VERSIONS, call, startHost, tideline } from '../support/index.ts'
+import { PRESETS, VERSIONS, call, startHost, tideline, until } from '../support/index.ts'
 import { NOTES, SMALL, checkpointOf, compacted, fails, reads, start, succeeds, work } from './shared.ts'
 
 const isOurs = (summary) => /write handover notes/.test(summary.text)
@@ -35,8 +35,11 @@ for (const version of VERSIONS) {
 
     test("a subagent is compacted, and keeps its task as it would a user's request", async (t) => {
       const { chat, steps, provider } = await start(t, { version, ...SMALL, settings: { fold: false } })
-      const task = { description: 'Survey', prompt: 'Survey the harbour files, and touch nothing.', run_in_background: false }
-      await chat.turn('Delegate it', call('subagent', task), ...reads('file', 25), 'Surveyed.', 'Done.')
+      const task = { description: 'Survey', prompt: 'Survey the harbour files, and touch nothing.' }
+      const survey = [...reads('file', 25), 'Surveyed.']
+      steps.fallback = (request) => (request.sessionId === chat.id ? 'Done.' : survey.shift())
+      await chat.turn('Delegate it', call('subagent', task))
+      await until(() => survey.length === 0)
       const child = steps.requests.findLast((request) => request.sessionId !== chat.id)
       assert.match(checkpointOf(child), /current\n[^#]*Survey the harbour files, and touch nothing\./)
       assert.deepEqual(provider.overflows, [])

@@ -13,6 +13,12 @@ pub fn find(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// As [`find`], and anything else that could be a file's name: people write `main.rs` without a folder.
+pub fn find_loosely(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'));
+    find(text).chain(words.map(|word| word.trim_end_matches('.')).filter(|word| is_file_name(word)))
+}
+
 /// Whether a name from [`find`] is a file's.
 pub fn is_file_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(stem, extension)| {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::Allowance;
 use super::words::Words;
+use crate::cost::share;
 use crate::history::{Ix, Node};
 use crate::scene::Scene;
 use crate::tokens::{self, Tokens};
@@ -18,7 +19,8 @@ pub(super) fn render(scene: &Scene, end: Ix, allowance: Allowance, words: &Words
     let history = scene.history;
     let requests = history.originals(0..end).map(|(_, node)| node).filter(|n| n.is_request() && !scene.hides(n));
     let (current, past): (Vec<&Node>, Vec<&Node>) = requests.partition(|node| Some(node.turn) == history.open_turn());
-    let shown = shrink(&past, allowance.of(scene, 0.25, 32_000));
+    // Further passes take less from the user's words than from anything else.
+    let shown = shrink(&past, share(scene.limits.budget(0.25, 32_000), allowance.squeeze.sqrt()));
 
     let mut part = format!("{}\n", words.requests_preface);
     let omitted = shown.iter().take_while(|text| text.is_none()).count();

@@ -1,6 +1,6 @@
 //! What a model's provider has shown about itself: how it counts, how it caches, where it refuses.
 
-use crate::failure::{Cause, Failure};
+use crate::failure::Cause;
 use crate::log::Usage;
 use crate::tokens::Tokens;
 
@@ -89,9 +89,9 @@ impl Habits {
     }
 
     /// A request of `size`, with an output cap of `cap`, was refused.
-    pub(super) fn refused(&mut self, size: Tokens, cap: Tokens, failure: &Failure) {
+    pub(super) fn refused(&mut self, size: Tokens, cap: Tokens, cause: Cause) {
         let lower = |limit: &mut Option<Tokens>, to: Tokens| *limit = Some(limit.map_or(to, |known| known.min(to)));
-        match failure.cause() {
+        match cause {
             Cause::Overflow { window: Some(window), input } => {
                 // Some wordings give the input and the cap as one figure.
                 if let Some(input) = input.filter(|&input| input.abs_diff(size) < input.abs_diff(size + cap)) {

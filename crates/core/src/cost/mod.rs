@@ -15,7 +15,7 @@ pub use limits::{Limits, Route, share};
 pub use stock::stock_usage;
 
 use crate::config::Prices;
-use crate::failure::Failure;
+use crate::failure::{self, Failure};
 use crate::history::{History, HistoryError, Ix};
 use crate::log::{Body, Cause, Event, Header, Method, Model, Receipt, Role, Turns, Usage};
 use crate::tokens::{self, Tokens};
@@ -126,7 +126,13 @@ impl Meter {
         self.attempts.extend(usage.map(|usage| (history.len(), self.header.model.clone(), usage)));
         if let Some(failure) = failure.filter(|failure| failure.code.as_deref() != Some(UNSENT)) {
             let (size, cap) = (self.size(history), self.header.max_tokens.unwrap_or(0));
-            self.learn().refused(size, cap, failure);
+            // Where there is only text, a limit on bytes is a limit on tokens.
+            let has_images = history.surface().iter().any(|&ix| !history[ix].message.images.is_empty());
+            let cause = match failure.cause() {
+                failure::Cause::TooManyBytes if !has_images => failure::Cause::Overflow { window: None, input: None },
+                cause => cause,
+            };
+            self.learn().refused(size, cap, cause);
         }
     }
 

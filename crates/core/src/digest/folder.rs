@@ -47,7 +47,11 @@ mod tests {
     #[test]
     fn a_repeated_folder_is_named_once() {
         let folder = "/home/someone/projects/a-long-name";
-        let lines = |at: &str| format!("#1 read {at}/a.rs → ok\n#2 read {at}/b/c.rs → ok\n#3 bash `cd {at}/b` → ok\n#4 bash `cd {at}` → ok\n");
+        let lines = |at: &str| {
+            format!(
+                "#1 read {at}/a.rs → ok\n#2 read {at}/b/c.rs → ok\n#3 bash `cd {at}/b` → ok\n#4 bash `cd {at}` → ok\n"
+            )
+        };
         let rest = format!("#5 You said: see {folder}/a.rs\n#6 read {folder}-two/a.rs → ok\n");
         assert_eq!(abbreviated(&(lines(folder) + &rest)), format!("$DIR is {folder}\n{}{rest}", lines("$DIR")));
     }

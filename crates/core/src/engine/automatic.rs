@@ -126,11 +126,10 @@ impl Work {
     /// Puts notes into the checkpoint that had to be written without them.
     fn late_notes(&self, scene: &Scene, units: &[Unit]) -> Option<Plan> {
         let notes = self.ready_notes().filter(|_| awaits_notes(scene))?;
-        let until = scene.history.checkpoint_position()? + 1;
-        let checkpoint = Some(CheckpointSpan { until, notes: Some(notes.clone()), allowance: Allowance::FULL });
-        let in_place = draw(scene, units, Outline { checkpoint, ..Outline::default() });
-        let shrinks = |plan: &Plan| plan.checkpoint_until.is_some() && plan.after < scene.size();
-        Some(in_place).filter(shrinks).or_else(|| Some(self.checkpoint(scene, units)).filter(shrinks))
+        let in_place = scene.history.checkpoint_position()? + 1;
+        let further = fit::tail_start(scene, units, scene.limits.retain).min(seen_by(scene, units, notes));
+        let ends = [in_place].into_iter().chain((further > in_place).then_some(further));
+        ends.map(|until| fit::renoted(scene, units, until, notes.clone())).find(|plan| plan.after < scene.size())
     }
 
     /// Starts a summary, if one is allowed and there is enough that it could take away.

@@ -4,7 +4,7 @@ use crate::frame;
 use crate::history::{Deed, History};
 use crate::log::Call;
 use crate::scene::Scene;
-use crate::tools::{Action, keys, path};
+use crate::tools::{Action, Outcome, keys, path};
 
 /// Why a call must not run, if it must not.
 pub(super) fn objection(scene: &Scene, call: &Call) -> Option<String> {
@@ -31,7 +31,7 @@ pub(super) fn objection(scene: &Scene, call: &Call) -> Option<String> {
 /// Only a marker that the model was really shown counts, so a file may still talk about markers.
 fn is_our_marker(history: &History, line: &str) -> bool {
     let is_marked = |ix: &usize| history[*ix].part().is_some() || !history[*ix].is_original();
-    (frame::is_cut(line) || line.starts_with(frame::GAP))
+    (frame::is_cut(line) || line.starts_with(frame::GAP) || line.starts_with("[… "))
         && history
             .surface()
             .iter()
@@ -44,14 +44,32 @@ fn has_left_view(history: &History, file: &str) -> bool {
     let shows = |action: &Action| {
         matches!(action, Action::Write(path) if path == file) || action.files_read().iter().any(|path| path == file)
     };
+    let is_listed =
+        |ix: &usize| history[*ix].stamp().is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file));
+    if history.surface().iter().any(is_listed) || history.running_nested().any(|nested| shows(&nested.action)) {
+        return false;
+    }
     // A failed read counts, or a deleted file could never be written again.
     let has_shown = |deed: &Deed| {
         shows(deed.action) && (deed.worked() || deed.result.is_some() && !matches!(deed.action, Action::Write(_)))
     };
-    let Some(last) = history.deeds(0..history.len()).rfind(has_shown) else { return false };
-    let is_listed =
-        |ix: &usize| history[*ix].stamp().is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file));
-    !(history.in_view(last.reply)
-        || history.surface().iter().any(is_listed)
-        || history.running_nested().any(|nested| shows(&nested.action)))
+    let (mut has_start, mut has_end) = (false, false);
+    for deed in history.deeds(0..history.len()).rev().filter(has_shown) {
+        if !is_in_view(history, &deed) {
+            return true;
+        }
+        has_start |= !matches!(deed.action, Action::Read { first_line: 2.., .. });
+        has_end |= !Outcome::says_there_is_more(deed.output);
+        if has_start && has_end {
+            break;
+        }
+    }
+    false
+}
+
+/// A pointer shows the text only while its twin does.
+fn is_in_view(history: &History, deed: &Deed) -> bool {
+    let is_pointer = deed.result.is_some_and(|result| history.stand_in(result).text().starts_with(frame::POINTER));
+    let has_twin = || history.surface().iter().any(|&ix| history[ix].text() == deed.output);
+    history.in_view(deed.reply) && (!is_pointer || has_twin())
 }

@@ -1,11 +1,11 @@
 //! A compaction that the user asked for. It is the only work that the agent ever waits for.
 
 use super::{Effect, Outcome, Output, Work};
-use crate::checkpoint::{Allowance, notes};
+use crate::checkpoint::notes;
 use crate::history::Unit;
 use crate::log::{Cause, Method, Notes};
 use crate::marks::notes_expose;
-use crate::plan::{CheckpointSpan, Occasion, Outline, Plan, draw, fit};
+use crate::plan::{Occasion, Plan, fit};
 use crate::report::describe_receipt;
 use crate::scene::Scene;
 use crate::summary::Wish;
@@ -102,7 +102,7 @@ impl Work {
                     let reason = self.summarizer.failure.as_deref().unwrap_or_default();
                     return Some(Outcome::error(format!("The notes stay as they were: {reason}.")));
                 };
-                (renoted(scene, &units, until, ready.notes.clone()), Some(Method::Summary))
+                (fit::renoted(scene, &units, until, ready.notes.clone()), Some(Method::Summary))
             }
             Task::Correct { notes } => match corrected(scene, &units, notes) {
                 Ok(plan) => {
@@ -153,11 +153,6 @@ fn no_checkpoint() -> Outcome {
     Outcome::error("This conversation has no checkpoint yet. Run /compact first.")
 }
 
-fn renoted(scene: &Scene, units: &[Unit], until: usize, notes: Notes) -> Plan {
-    let checkpoint = Some(CheckpointSpan { until, notes: Some(notes), allowance: Allowance::FULL });
-    draw(scene, units, Outline { checkpoint, ..Outline::default() })
-}
-
 fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, Outcome> {
     let history = scene.history;
     let position = history.checkpoint_position().ok_or_else(no_checkpoint)?;
@@ -182,5 +177,5 @@ fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, Outcome>
     );
     let notes =
         Notes { text: frame::defused(text.trim()).into_owned(), through, withheld, call: None, corrected: true };
-    Ok(renoted(scene, units, position + 1, notes))
+    Ok(fit::renoted(scene, units, position + 1, notes))
 }

@@ -195,7 +195,8 @@ impl Engine {
                 Ok(record) => records.push(record),
                 Err(error) => {
                     let text = format!("The stored record {} is left as it is and not used: {error}.", value["key"]);
-                    self.work.record_warnings.push(text);
+                    self.work.record_warnings.push(text.clone());
+                    out.push(Effect::Warn { text });
                 }
             }
         }

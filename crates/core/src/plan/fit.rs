@@ -40,6 +40,8 @@ pub fn checkpoint(scene: &Scene, units: &[Unit], notes: Option<&Notes>, retain: 
     for (pass, squeeze) in (0..).zip(SQUEEZES) {
         let tail = tail_start(scene, units, share(retain, squeeze));
         let working_set = if pass < 2 { share(working_set, squeeze) } else { 0 };
+        // Where the window has room, a checkpoint does not give up content just to come out smaller.
+        let squeeze = if scene.size() <= limits.target() { 1.0 } else { squeeze };
         let attempt = plan(tail, Allowance { squeeze, ..Allowance::FULL }, working_set);
         // No pass can shrink the newest step, so the older history is not squeezed on its account.
         let is_small = attempt.after <= limits.target() || attempt.after.saturating_sub(newest) <= limits.target() / 2;
@@ -47,7 +49,7 @@ pub fn checkpoint(scene: &Scene, units: &[Unit], notes: Option<&Notes>, retain: 
         if attempt.helps(scene) && attempt.after <= limits.ceiling && (is_small || is_last) {
             return attempt;
         }
-        if attempt.after < smallest.after {
+        if attempt.after < share(smallest.after, if smallest.after > limits.ceiling { 1.0 } else { 0.95 }) {
             smallest = attempt;
         }
     }
@@ -63,4 +65,10 @@ pub fn checkpoint(scene: &Scene, units: &[Unit], notes: Option<&Notes>, retain: 
         return whole;
     }
     plan(everything, Allowance { squeeze: 0.1, live_request: limits.budget(0.5, Tokens::MAX) }, 0)
+}
+
+/// A checkpoint with these notes for everything before `until`, and no other change.
+pub fn renoted(scene: &Scene, units: &[Unit], until: usize, notes: Notes) -> Plan {
+    let checkpoint = Some(CheckpointSpan { until, notes: Some(notes), allowance: Allowance::FULL });
+    draw(scene, units, Outline { checkpoint, ..Outline::default() })
 }

@@ -101,7 +101,6 @@ impl Outlook {
             () => meter.cache.stop_before(self.from),
         };
         let resent = meter.prefix(history, meter.cache.sent()).saturating_sub(meter.prefix(history, kept) + self.gain);
-        self.carried * rent_price
-            / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
+        self.carried * rent_price / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
     }
 }

@@ -28,6 +28,8 @@ pub struct Stage<'a> {
     pub record: Option<Record>,
     /// The effects that only a caller can act on: refusals, retries, outcomes and warnings.
     pub unhandled: Vec<Effect>,
+    /// How often the agent stood still for a model call.
+    pub waits: u32,
     summarize: Box<Summarize<'a>>,
     settings: Value,
     next_seq: Seq,
@@ -47,6 +49,7 @@ impl<'a> Stage<'a> {
             route,
             tools,
             latency: 10,
+            waits: 0,
             log: None,
             record: None,
             unhandled,
@@ -151,7 +154,11 @@ impl<'a> Stage<'a> {
                 let answer = Answer { id: ask.id.clone(), ..(self.summarize)(&self.engine, &ask) };
                 self.answers.push((self.engine.conversation.history.steps() + self.latency, answer));
             }
-            Effect::Await { id } | Effect::Cancel { id } => self.deliver(|_, answer| answer.id == id),
+            Effect::Await { id } => {
+                self.waits += 1;
+                self.deliver(|_, answer| answer.id == id);
+            }
+            Effect::Cancel { id } => self.deliver(|_, answer| answer.id == id),
             Effect::Describe { model } => {
                 drop(self.send(Input::Described { route: Route { model, ..self.route.clone() } }))
             }

@@ -55,6 +55,11 @@ impl Outcome {
         text::head(output, 200).find("\nOutput:\n").map_or(output, |at| &output[at + "\nOutput:\n".len()..])
     }
 
+    /// Whether a read ends by telling the model how to go on.
+    pub fn says_there_is_more(output: &str) -> bool {
+        text::tail(output, 200).contains("Use offset=")
+    }
+
     /// Whether it went wrong.
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::Done | Self::Exit(0) | Self::Running)

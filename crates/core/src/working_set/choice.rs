@@ -22,6 +22,8 @@ const HEADING_TOKENS: Tokens = 30;
 const GAP_TOKENS: Tokens = 12;
 /// A name that nothing else in view holds is worth this many tokens of text.
 const NAME_WORTH: f64 = 120.0;
+/// A piece with more names is a table of them, and few will be needed.
+const USUAL_NAMES: f64 = 4.0;
 /// Below this worth per token, a piece costs more rent than the look-ups that it saves. So the note is large only
 /// while much is in use.
 const LEAST_WORTH: f64 = 2.2;
@@ -45,12 +47,19 @@ impl Candidate<'_> {
     /// Worth per token, as bits: they sort as the positive number does.
     fn rank(&self, attention: &Attention) -> u64 {
         let names: f64 = self.names.iter().filter_map(|name| attention.names.get(name)).sum();
+        let names = names * (USUAL_NAMES / self.names.len() as f64).min(1.0);
         ((self.text_worth + NAME_WORTH * names) / (self.tokens + GAP_TOKENS) as f64).to_bits()
     }
 }
 
 /// The best pieces, within `budget`, of what is out of view once everything before `tail` is folded.
-pub fn choose<'a>(scene: &Scene<'a>, sources: &'a [Source], tail: Ix, told: &FxHashSet<&str>, budget: Tokens) -> Vec<Piece> {
+pub fn choose<'a>(
+    scene: &Scene<'a>,
+    sources: &'a [Source],
+    tail: Ix,
+    told: &FxHashSet<&str>,
+    budget: Tokens,
+) -> Vec<Piece> {
     let mut attention = Attention::new(scene, tail);
     let has_left = |line: &Line| line.origin.node < tail || !scene.history.in_view(line.origin.node);
     let mut candidates = Vec::new();
@@ -66,7 +75,10 @@ pub fn choose<'a>(scene: &Scene<'a>, sources: &'a [Source], tail: Ix, told: &FxH
             let tokens: Tokens = lines.iter().map(|line| tokens::estimate(line) + 1).sum();
             let text_worth = tokens as f64 * attention.of_text(&weights, range.start, &lines, &names);
             names.retain(|name| !told.contains(name));
-            names.iter().filter(|name| credited.insert(**name)).for_each(|name| attention.credit(&weights, name, &lines));
+            names
+                .iter()
+                .filter(|name| credited.insert(**name))
+                .for_each(|name| attention.credit(&weights, name, &lines));
             candidates.push(Candidate { piece: Piece { source: index, lines: range }, tokens, text_worth, names });
         }
     }

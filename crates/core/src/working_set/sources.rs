@@ -8,8 +8,8 @@ use crate::digest::call_title;
 use crate::history::Deed;
 use crate::log::Seq;
 use crate::scene::Scene;
-use crate::tools::{Action, Outcome, keys, patched_file, path};
 use crate::text;
+use crate::tools::{Action, Outcome, keys, patched_file, path};
 
 /// Only this much of an output that is not a file is considered.
 const OUTPUT_CHARS: usize = 60_000;
@@ -75,8 +75,16 @@ impl<'a> Shelf<'a> {
     fn touch(&mut self, name: &str, kind: Kind, deed: &Deed) -> &mut Source<'a> {
         let at = *self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let (name, document) = (name.to_owned(), Document::default());
-            let blank =
-                Source { name, kind, document, handle: 0, last_step: 0, is_edited: false, touches: 0, changed_by: None };
+            let blank = Source {
+                name,
+                kind,
+                document,
+                handle: 0,
+                last_step: 0,
+                is_edited: false,
+                touches: 0,
+                changed_by: None,
+            };
             self.sources.push(blank);
             self.sources.len() - 1
         });
@@ -98,7 +106,8 @@ impl<'a> Shelf<'a> {
         match deed.action {
             Action::Todos | Action::Skill | Action::Lookup => {}
             Action::Read { path, first_line } if deed.worked() => {
-                let is_partial = deed.call.arg(&["limit", "view_range"]).is_some() || says_there_is_more(deed.output);
+                let is_partial =
+                    deed.call.arg(&["limit", "view_range"]).is_some() || Outcome::says_there_is_more(deed.output);
                 self.read(path, *first_line, !is_partial, deed);
             }
             Action::Write(file) if deed.worked() => {
@@ -170,8 +179,4 @@ impl<'a> Shelf<'a> {
         let source = self.touch(&call_title(scene.history, deed), kind, deed);
         source.document.show(1, lines, Origin { node, step: deed.step }, true);
     }
-}
-
-fn says_there_is_more(output: &str) -> bool {
-    text::tail(output, 200).contains("offset=")
 }

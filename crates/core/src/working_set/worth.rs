@@ -48,13 +48,15 @@ impl<'a> Attention<'a> {
         let (history, step) = (scene.history, scene.history.steps());
         let newest_first = || history.originals(0..history.len()).rev().filter(|(_, node)| !scene.hides(node));
         let request = newest_first().find(|(_, node)| node.is_request());
-        let requested = request.into_iter().flat_map(|(_, node)| names::find(node.text())).collect();
+        let requested = request.into_iter().flat_map(|(_, node)| names::find_loosely(node.text())).collect();
         let mut attention = Self { step, requested, recent: FxHashSet::default(), names: FxHashMap::default() };
         let replies = newest_first().take_while(|(_, node)| node.step + LOOKBACK_STEPS > step);
         for (ix, node) in replies.filter(|(_, node)| node.reply().is_some()) {
             for name in names::find(node.text()) {
                 attention.names.entry(name).or_insert(decay(step - node.step, 30.0));
-                attention.recent.extend((ix >= tail).then_some(name));
+            }
+            if ix >= tail {
+                attention.recent.extend(names::find_loosely(node.text()));
             }
         }
         attention
@@ -65,8 +67,8 @@ impl<'a> Attention<'a> {
         let least_heat = match source.kind {
             // It was read for the request at hand, and its edits are still to come.
             Kind::File if self.requested.contains(name) && !source.is_edited => 3.0,
+            Kind::File if self.requested.contains(name) => 0.7,
             Kind::File if self.recent.contains(name) => 0.5,
-            Kind::File if self.requested.contains(name) => 0.3,
             _ => 0.0,
         };
         let (text, name) = match source.kind {
@@ -89,7 +91,8 @@ impl<'a> Attention<'a> {
     /// The worth of each token of the `lines` that start at line `first` and hold `names`.
     pub fn of_text(&self, weights: &Weights, first: usize, lines: &[&str], names: &[&str]) -> f64 {
         let distance = |at: usize| first.saturating_sub(at).max(at.saturating_sub(first + lines.len())) as u32;
-        let near_edit = weights.edits.iter().map(|&(at, recency)| decay(distance(at), 10.0) * recency).fold(0.0, f64::max);
+        let near_edit =
+            weights.edits.iter().map(|&(at, recency)| decay(distance(at), 10.0) * recency).fold(0.0, f64::max);
         let in_use = names.iter().filter(|name| self.recent.contains(*name) || self.requested.contains(*name)).count();
         // A checklist that the model keeps in a file is its todo list.
         let is_open_task = !weights.edits.is_empty() && lines.iter().any(|line| line.trim_start().starts_with("- [ ]"));

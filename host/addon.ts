@@ -14,7 +14,7 @@ export interface Addon {
   manifest(): string
   checkSettings(settings: string): string
   warmUp(): Promise<unknown>
-  runCommand(args: string[]): number
+  runCommand(argv: string[]): number
 }
 
 export interface Core {

@@ -3,5 +3,6 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    tideline::run(std::env::args_os().skip(1)).into()
+    let program = std::env::current_exe().map_or_else(|_| "tideline".into(), Into::into);
+    tideline::run(vec![program], std::env::args_os().skip(1).collect()).into()
 }

@@ -1,5 +1,8 @@
 //! One line of JSON to one [`Event`], for log formats 0 to 4.
 
+mod older;
+mod preamble;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
@@ -9,6 +12,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use self::preamble::{Preamble, PreambleError};
 use super::{Body, Call, Event, Header, Lifetime, Message, Model, PLUGIN, Role, Seq, Stamp, Usage};
 use crate::failure::Failure;
 
@@ -31,6 +35,9 @@ pub const EVENT_TYPES: [&str; 15] = [
     "session/end-seed",
 ];
 
+/// More than any request holds. It keeps sums of what a gateway reports from overflowing.
+const MOST_TOKENS: u64 = 1 << 32;
+
 /// A line that is not a session event.
 #[derive(Debug, thiserror::Error)]
 #[error("not a session event: {0}")]
@@ -38,6 +45,15 @@ pub struct DecodeError(#[from] serde_json::Error);
 
 /// Reads one event. Unknown types become [`Body::Other`].
 pub fn decode(line: &str) -> Result<Event, DecodeError> {
+    repairing(line, parse::<Vec<Block>>)
+}
+
+/// Like [`decode`], but replies and results come without their content, which a bill does not need.
+pub fn skim(line: &str) -> Result<Event, DecodeError> {
+    repairing(line, parse::<Skipped>)
+}
+
+fn repairing(line: &str, parse: fn(&str) -> serde_json::Result<Event>) -> Result<Event, DecodeError> {
     parse(line).or_else(|error| {
         let repaired = without_lone_surrogates(line);
         if repaired == line {
@@ -64,7 +80,7 @@ fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
     ESCAPE.replace_all(line, |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned())
 }
 
-fn parse(line: &str) -> serde_json::Result<Event> {
+fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Event> {
     #[derive(Deserialize)]
     struct Typed {
         r#type: String,
@@ -80,8 +96,11 @@ fn parse(line: &str) -> serde_json::Result<Event> {
         "user/message" => read_message(line, |wire: WireMessage| wire.into_user()),
         "system/message" => read_message(line, |data: Wrapped| data.message.into_plain(Role::System)),
         "developer/message" => read_message(line, |data: Wrapped| data.message.into_plain(Role::ToolUpdate)),
-        "assistant/message" => read_message(line, |data: Wrapped| data.message.into_reply(data.usage)),
-        "tool/result" => read_message(line, |data: Wrapped| data.message.into_result()),
+        "assistant/message" => read_message(line, |data: Wrapped<Bulk>| data.message.into_reply(data.usage))
+            .or_else(|error| older::reply(line).ok_or(error)),
+        "tool/result" => read_message(line, |data: Wrapped<Bulk>| data.message.into_result())
+            .or_else(|error| older::result(line).ok_or(error)),
+        "steering/message" => read_message(line, older::steering),
         "assistant/attempt" => read(line, attempt),
         "tool/ptc-dispatch" | "tool/code-dispatch" => read(line, |data: Dispatch| Body::Nested {
             outer: data.root_call_id,
@@ -90,7 +109,7 @@ fn parse(line: &str) -> serde_json::Result<Event> {
         }),
         "request/header" => read(line, header),
         "request/context" => read(line, |data: Fields| Body::Window(data.context_window)),
-        "compaction/summary" => read(line, |data: Fields| Body::Summary {
+        "compaction/summary" | "compact/summary" => read(line, |data: Fields| Body::Summary {
             model: Model { provider: data.provider, model: data.model },
             usage: data.usage.map(Usage::from),
         }),
@@ -124,7 +143,11 @@ fn read_message<'a, Data: Deserialize<'a>>(
     let Envelope { seq, time, data, surface_op } = serde_json::from_str(line)?;
     let end = |key: &str, older_key: &str| surface_op.get(key).or(surface_op.get(older_key))?.as_u64();
     let replaces = end("startSeq", "start").zip(end("endSeq", "end"));
-    Ok(Event { seq, time, body: Body::Message(Box::new(Message { replaces, ..message(data) })) })
+    let mut message = Box::new(Message { replaces, ..message(data) });
+    if message.id.is_empty() {
+        message.id = format!("legacy-message:{seq}");
+    }
+    Ok(Event { seq, time, body: Body::Message(message) })
 }
 
 /// The few fields of the small events.
@@ -152,7 +175,8 @@ struct WireUsage {
 impl From<WireUsage> for Usage {
     fn from(wire: WireUsage) -> Self {
         let miss = wire.input_tokens.saturating_add(wire.cache_write_tokens);
-        Self { hit: wire.cache_read_tokens, miss, output: wire.output_tokens }
+        let [hit, miss, output] = [wire.cache_read_tokens, miss, wire.output_tokens].map(|n| n.min(MOST_TOKENS));
+        Self { hit, miss, output }
     }
 }
 
@@ -218,18 +242,33 @@ fn header(data: HeaderEvent) -> Body {
     })
 }
 
+/// A message's blocks, or a stand-in that passes over them.
+trait Content: Default + DeserializeOwned + Into<Vec<Block>> {}
+
+impl Content for Vec<Block> {}
+impl Content for Skipped {}
+
+#[derive(Default, Deserialize)]
+struct Skipped(IgnoredAny);
+
+impl From<Skipped> for Vec<Block> {
+    fn from(_: Skipped) -> Self {
+        Self::new()
+    }
+}
+
 #[derive(Deserialize)]
-struct Wrapped {
-    message: WireMessage,
+struct Wrapped<Blocks: Default = Vec<Block>> {
+    message: WireMessage<Blocks>,
     usage: Option<WireUsage>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct WireMessage {
+struct WireMessage<Blocks: Default = Vec<Block>> {
     id: String,
     source: Source,
-    content: Vec<Block>,
+    content: Blocks,
     is_error: bool,
 }
 
@@ -257,10 +296,10 @@ struct Block {
     is_error: bool,
 }
 
-impl WireMessage {
+impl<Blocks: Content> WireMessage<Blocks> {
     fn into_plain(self, role: Role) -> Message {
         let mut message = Message::new(self.id, role, "");
-        add_blocks(&mut message, self.content);
+        add_blocks(&mut message, self.content.into());
         message
     }
 
@@ -269,15 +308,17 @@ impl WireMessage {
         self.into_plain(role)
     }
 
-    fn into_result(mut self) -> Message {
-        let failed = self.is_error || self.content.iter().any(|block| block.is_error);
-        let call_id = std::mem::take(&mut self.source.call_id);
-        self.into_plain(Role::Result { call_id, failed })
+    fn into_result(self) -> Message {
+        let blocks: Vec<Block> = self.content.into();
+        let failed = self.is_error || blocks.iter().any(|block| block.is_error);
+        let mut message = Message::new(self.id, Role::Result { call_id: self.source.call_id, failed }, "");
+        add_blocks(&mut message, blocks);
+        message
     }
 
     fn into_reply(self, usage: Option<WireUsage>) -> Message {
         let (mut reasoning, mut said, mut calls) = (String::new(), String::new(), Vec::new());
-        for block in self.content {
+        for block in self.content.into() {
             match block.r#type.as_str() {
                 "reasoning" => append(&mut reasoning, block.text),
                 "text" => append(&mut said, block.text),

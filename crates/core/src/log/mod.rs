@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use call::Call;
-pub use decode::{DecodeError, EVENT_TYPES, decode, from_js};
+pub use decode::{DecodeError, EVENT_TYPES, Preamble, PreambleError, decode, from_js, skim};
 pub use stamp::{Cause, Method, Notes, PLUGIN, Part, Receipt, SkipReason, SkippedMark, Stamp, Turns};
 
 use crate::failure::Failure;

@@ -2,55 +2,82 @@
 
 mod stage;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use stage::{Stage, Summarize};
 
-use crate::cost::Route;
+use crate::cost::{Reading, Route, share};
 use crate::engine::{Conversation, Effect, Engine, Moment};
-use crate::history::Node;
+use crate::history::Nested;
 use crate::log::{Body, Message, Role, Usage};
+use crate::lookup;
 use crate::summary::{self, Answer, Ask, Said};
 use crate::tokens::{self, Tokens};
+use crate::tools::SEARCH_TOOL;
 
 /// About what a model writes.
 const NOTES_TOKENS: Tokens = 3000;
+/// Real providers cache in blocks, so a hit may fall a little short without anything having expired.
+const FULL_HIT: f64 = 0.9;
 
-/// The conversation as it would have gone with these settings on this route. Its steps stay as they were recorded.
+/// The conversation as it would have gone with these settings, within the window and output cap of `route`.
+///
+/// Its steps stay as they were recorded, each with its model. Marks, pins and manual compactions are left out.
 pub fn replay(recorded: &Conversation, settings: Value, route: Route) -> Conversation {
-    let history = &recorded.history;
+    let Conversation { history, meter, .. } = recorded;
     let mut stage = Stage::new(history.info.clone(), settings, route, Box::new(placeholder_notes));
-    stage.tools.clone_from(&recorded.meter.header.tools);
-    let mut readings = recorded.meter.readings.iter();
-    for turn in history.turns() {
-        stage.append(Body::TurnStart(turn.number));
-        let mut incoming = Vec::new();
-        for (ix, node) in history.originals(turn.nodes.clone()).filter(|(_, node)| node.part().is_none()) {
-            match node.role() {
-                Role::Reply(_) => {
-                    stage.prepare(std::mem::take(&mut incoming));
-                    recover(&mut stage);
-                    let scale =
-                        readings.find(|r| r.reply == ix).map_or(1.0, |r| r.tokens as f64 / r.size.max(1) as f64);
-                    stage.say(billed(&stage.engine.conversation, node, scale));
-                }
-                Role::Result { call_id, .. } => {
-                    for nested in &node.nested {
-                        stage.append(Body::Nested {
-                            outer: call_id.clone(),
-                            call: nested.call.clone(),
-                            failed: nested.failed,
-                        });
-                    }
-                    stage.say(node.message.clone());
-                }
-                _ => incoming.push(node.message.clone()),
-            }
+    stage.tools = with_our_tools(recorded);
+    let (mut readings, mut incoming) = (meter.readings.iter(), Vec::new());
+    let mut inherited = Some(history.inherited()).filter(|&nodes| nodes > 0);
+    for (ix, node) in history.originals(0..history.len()).filter(|(_, node)| node.part().is_none()) {
+        if node.turn != stage.engine.conversation.history.last_turn() {
+            end_turn(&mut stage, &mut incoming);
+            stage.append(Body::TurnStart(node.turn));
         }
-        incoming.into_iter().for_each(|message| stage.say(message));
-        stage.append(Body::TurnEnd);
+        if inherited.take_if(|nodes| ix >= *nodes).is_some() {
+            inherit(&mut stage);
+        }
+        match node.role() {
+            Role::Reply(_) => {
+                let reading = readings.find(|reading| reading.reply == ix).expect("the meter reads every reply");
+                stage.route.model.clone_from(&meter.models[reading.model]);
+                stage.prepare(std::mem::take(&mut incoming));
+                recover(&mut stage);
+                stage.say(billed(&stage.engine.conversation, recorded, reading));
+            }
+            Role::Result { call_id, .. } => {
+                for Nested { call, failed, .. } in &node.nested {
+                    stage.append(Body::Nested { outer: call_id.clone(), call: call.clone(), failed: *failed });
+                }
+                stage.say(node.message.clone());
+            }
+            _ => incoming.push(node.message.clone()),
+        }
+    }
+    end_turn(&mut stage, &mut incoming);
+    if inherited.is_some() {
+        inherit(&mut stage);
     }
     stage.engine.conversation
+}
+
+fn end_turn(stage: &mut Stage, unanswered: &mut Vec<Message>) {
+    unanswered.drain(..).for_each(|message| stage.say(message));
+    stage.append(Body::TurnEnd);
+}
+
+/// Puts all that has happened so far on the parent's bill.
+fn inherit(stage: &mut Stage) {
+    stage.append(Body::Inherited);
+    stage.engine.conversation.book.own.calls.clear();
+}
+
+/// The recorded tool schemas, with ours added if the plugin was not installed.
+fn with_our_tools(Conversation { history, meter, .. }: &Conversation) -> String {
+    let prompt = (0..history.head()).map(|at| history.at(at).text());
+    let has_ours = prompt.chain([meter.header.tools.as_str()]).any(|text| text.contains(SEARCH_TOOL));
+    let ours = if has_ours { String::new() } else { json!(lookup::tools()).to_string() };
+    meter.header.tools.clone() + &ours
 }
 
 /// A message that is too large for the window is cut once it is in the log.
@@ -63,16 +90,27 @@ fn recover(stage: &mut Stage) {
     }
 }
 
-/// The reply, with the usage that its request would have now. `scale` is the provider's count over ours.
-fn billed(conversation: &Conversation, reply: &Node, scale: f64) -> Message {
-    let Conversation { history, meter, .. } = conversation;
-    let scaled = |tokens: Tokens| crate::cost::share(tokens, scale);
-    let hit =
-        scaled(meter.prefix(history, meter.cache.stop_before(history.surface().len())).max(cached_tools(conversation)));
+/// The reply of a recorded request, with the usage that the request would have now.
+fn billed(conversation: &Conversation, recorded: &Conversation, reading: &Reading) -> Message {
+    let (Conversation { history, meter, .. }, reply) = (conversation, &recorded.history[reading.reply]);
+    let reported = reply.reply().and_then(|parts| parts.usage);
+    let scaled = |tokens: Tokens| share(tokens, reading.tokens as f64 / reading.size.max(1) as f64);
+    let found = match recorded.meter.habits(&meter.header.model).caches_any_prefix {
+        true => meter.cache.sent(),
+        false => meter.cache.stop_before(history.surface().len()),
+    };
+    let cached = scaled(meter.prefix(history, found).max(cached_tools(conversation)));
+    // Where the real cache had expired, or the provider has none, it would have failed us too.
+    let hit = match reported {
+        Some(usage) if usage.hit < share(scaled(reading.expected_hit), FULL_HIT) => cached.min(usage.hit),
+        // What another conversation left in the cache, such as the system prompt, was there for us too.
+        Some(usage) if meter.readings.is_empty() => usage.hit.min(scaled(meter.size(history))),
+        _ => cached,
+    };
     let mut message = reply.message.clone();
     if let Role::Reply(parts) = &mut message.role {
-        let output = parts.usage.map_or_else(|| reply.tokens(), |usage| usage.output);
-        parts.usage = Some(Usage { hit, miss: scaled(meter.size(history)) - hit, output });
+        let miss = scaled(meter.size(history)).saturating_sub(hit);
+        parts.usage = reported.map(|usage| Usage { hit, miss, ..usage });
     }
     message
 }

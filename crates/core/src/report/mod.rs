@@ -1,13 +1,25 @@
 //! Figures for the status command, the web interface and the CLI. Sizes are as the provider counts them.
 
+mod audit;
 mod bill;
+mod comparison;
+mod handover;
+mod largest;
+mod ledger;
+mod shelf;
 mod status;
 mod turns;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-pub use bill::{Bill, bill, charges};
+pub use audit::{Audit, AuditedCompaction, Discarded, Leak, Totals, audit, find_leaks, may_leak};
+pub use bill::{Bill, Spend, bill};
+pub use comparison::{Comparison, Course, compare, saving};
+pub use handover::handover;
+pub use largest::{Item, largest};
+pub use ledger::{Ledger, Overview, Presence};
+pub use shelf::Shelf;
 pub use status::{describe_pins, describe_receipt, describe_status};
 pub use turns::{TurnList, TurnRow, TurnState, TurnSteps, turn_list, turn_steps};
 

@@ -54,6 +54,9 @@ interface Front {
   selectModel(id: string, route: Route): Promise<void>
 }
 
+/** DSH reads these fields of a search's value after the tool has run. */
+const SEARCH_VALUES: Record<string, object> = { grep: { matches: [] }, glob: { paths: [] } }
+
 export const name = 'test-control'
 export const inject = ['tools', 'agents', 'loader']
 
@@ -176,6 +179,6 @@ export function apply(ctx: Dsh, config: Config): void {
     const content = [{ type: 'text', text: scripted.text }]
     if (scripted.error) return { isError: true, error: { message: scripted.text }, content }
     // Unmarked, the value would have to match the real tool's output schema.
-    return ctx.tools.markCanonical(exec, { isError: false, value: scripted.text, content })
+    return ctx.tools.markCanonical(exec, { isError: false, value: SEARCH_VALUES[exec.name] ?? scripted.text, content })
   })
 }

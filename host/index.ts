@@ -4,8 +4,10 @@ import { type Core, loadCore } from './addon.ts'
 import { missingExports } from './dsh/log.ts'
 import { schemaFor, watchSettings } from './dsh/settings.ts'
 import type { Context } from './dsh/types.ts'
+import { offerExcuse } from './offers.ts'
 import { Plugin } from './plugin.ts'
 import { offerRoutes } from './routes.ts'
+import { tell } from './tell.ts'
 
 function load(): Core | Error {
   try {
@@ -25,11 +27,14 @@ export const Config = schemaFor(core instanceof Error ? [] : core.manifest.setti
 export function apply(ctx: Context, config: unknown): void {
   try {
     if (core instanceof Error) throw core
-    void core.addon.warmUp()
+    // A failure shows again at the first count. Unhandled here, it would end DSH.
+    core.addon.warmUp().catch(() => {})
     const plugin = new Plugin(ctx, core, watchSettings(ctx, Config, config))
     plugin.start()
     offerRoutes(plugin)
   } catch (error) {
-    ctx.logger.warn(`Tideline is off, and DSH's own compaction stays in charge: ${(error as Error).message}`)
+    const excuse = `Tideline is off, and DSH's own compaction stays in charge: ${(error as Error).message}`
+    tell(excuse)
+    offerExcuse(ctx, excuse)
   }
 }

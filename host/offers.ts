@@ -1,7 +1,7 @@
 // Our tools and commands. They are registered in each agent's own scope, where they shadow another plugin's of the
 // same name instead of colliding with it, whichever of the two loads first.
 
-import type { Agent, Block, CommandResult, Fiber, Invocation, ToolExecution } from './dsh/types.ts'
+import type { Agent, Block, CommandResult, Context, Fiber, Invocation, ToolExecution } from './dsh/types.ts'
 import type { Reply } from './generated/Reply.ts'
 import { operate } from './operate.ts'
 import type { Plugin } from './plugin.ts'
@@ -20,6 +20,31 @@ const OUTPUT = {
   ],
 }
 
+/**
+ * Calls `offer` for each new agent, after every other plugin's listener. A name that is taken throws for whoever comes
+ * second: we survive that, whereas another plugin's listener would fail the new session with it.
+ */
+export function onNewAgent(ctx: Context, offer: (agent: Agent) => unknown): void {
+  const listen = (): (() => unknown) => ctx.on('agent/created', async ({ agent }) => void (await offer(agent)))
+  let stopListening = listen()
+  // DSH announces an agent's session just before the agent.
+  ctx.on('session/created', () => {
+    stopListening()
+    stopListening = listen()
+  })
+}
+
+/** Without a core, `/context-status` says why. Someone in the web app sees nothing of DSH's error output. */
+export function offerExcuse(ctx: Context, text: string): void {
+  const status = { name: 'context-status', description: 'Show why Tideline is off', handler: async () => ({ kind: 'error', text }) as const }
+  const offer = (agent: Agent): void => {
+    const fiber = agent.ctx.inject(['commands'], ({ commands }) => void (commands.find(agent, status.name) ?? commands.register(status)))
+    ctx.effect(() => () => fiber.dispose())
+  }
+  onNewAgent(ctx, offer)
+  ctx.agents.list().forEach(offer)
+}
+
 export function offerTools(plugin: Plugin, agent: Agent): Fiber {
   return agent.ctx.inject(['tools'], ({ tools }) => {
     for (const tool of plugin.core.manifest.tools) {
@@ -28,7 +53,7 @@ export function offerTools(plugin: Plugin, agent: Agent): Fiber {
         if (reply?.kind !== 'content') throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'There was no answer.')
         return { text: reply.text, images: reply.images }
       }
-      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name), () => tools.register({ ...tool, output: OUTPUT, execute }))
+      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name, agent), () => tools.register({ ...tool, output: OUTPUT, execute }))
     }
   })
 }

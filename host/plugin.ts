@@ -2,16 +2,19 @@
 
 import type { Core } from './addon.ts'
 import { Conversation, type Environment } from './conversation.ts'
+import { enabledAmong, packageOf, removalCommand } from './dsh/plugins.ts'
 import { Takeover } from './dsh/takeover.ts'
 import type { Agent, Context, Fiber } from './dsh/types.ts'
 import type { Input } from './generated/Input.ts'
 import type { SettingError } from './generated/SettingError.ts'
 import { ownRequests } from './model-call.ts'
-import { offerCommands, offerTools } from './offers.ts'
+import { offerCommands, offerTools, onNewAgent } from './offers.ts'
 import { Requests } from './requests.ts'
 import { Store } from './store.ts'
+import { tell } from './tell.ts'
 
 const FIRST = { prepend: true }
+const CEDED = 'Another compaction engine cannot be silenced, so Tideline leaves compaction to it. Remove the plugin that provides it.'
 
 interface Served {
   conversation: Conversation
@@ -19,7 +22,7 @@ interface Served {
   fibers: Fiber[]
 }
 
-export class Plugin implements Environment {
+export class Plugin {
   readonly ctx: Context
   readonly core: Core
   readonly store: Store
@@ -28,13 +31,15 @@ export class Plugin implements Environment {
   readonly #served = new Map<string, Served>()
   readonly #conflicts = new Set<string>()
   readonly #told = new Set<string>()
+  /** The agents that are left to an engine which we cannot silence. Two engines must never both act. */
+  readonly #ceded = new WeakSet<Agent>()
 
   constructor(ctx: Context, core: Core, settings: () => Record<string, unknown>) {
     this.ctx = ctx
     this.core = core
     this.#settings = settings
-    this.store = new Store(ctx)
-    this.takeover = new Takeover(ctx, (agent) => this.#served.get(agent.session.id)?.conversation.acting ?? false)
+    this.store = new Store(ctx, () => this.#served.forEach(({ conversation }) => conversation.refresh()))
+    this.takeover = new Takeover(ctx, (agent) => this.#isActing(agent))
   }
 
   start(): void {
@@ -46,18 +51,26 @@ export class Plugin implements Environment {
       this.takeover.release()
       return Promise.all([...this.#served.keys()].map((id) => this.#drop(id)))
     })
-    ctx.on('agent/created', async ({ agent }) => void (await this.#attempt(agent, ({ fibers }) => Promise.all(fibers))))
+    onNewAgent(ctx, (agent) => this.#welcome(agent))
     ctx.on('agent/disposed', ({ agent }) => void this.#drop(agent.session.id))
     this.#followSteps()
     this.#followTools()
-    for (const agent of ctx.agents.list()) this.#serve(agent)
+    for (const agent of ctx.agents.list()) void this.#welcome(agent)
+  }
+
+  #welcome(agent: Agent): Promise<unknown> {
+    return this.#attempt(agent, ({ fibers }) => {
+      for (const rival of enabledAmong(this.ctx, this.core.manifest.rivals)) this.#nameRival(rival)
+      this.#hold(agent)
+      return Promise.all(fibers)
+    })
   }
 
   #followSteps(): void {
     const { ctx } = this
     ctx.on('agent/pre-step', async ({ agent, messages, step, signal }, next) => {
       const added = await this.#attempt(agent, ({ requests }) => {
-        if (!this.takeover.hold(agent)) throw new Error("this DSH's compaction engine cannot be taken over")
+        this.#hold(agent)
         return requests.beforeStep(messages, signal)
       })
       const decision = await next()
@@ -74,10 +87,13 @@ export class Plugin implements Environment {
       return retries ? { kind: 'retry' } : next()
     }, FIRST)
     ctx.on('llm/stream', (options, next) => {
-      const requests = this.#served.get(options.sessionId ?? '')?.requests
-      if (!requests || ownRequests.has(options)) return next()
-      if (options.purpose === 'compaction') return requests.foreignSummary(ctx, options, next)
-      return options.purpose === undefined ? requests.step(next) : next()
+      const served = this.#served.get(options.sessionId ?? '')
+      if (!served || ownRequests.has(options)) return next()
+      const { requests, conversation: { agent } } = served
+      if (options.purpose !== 'compaction') return options.purpose === undefined ? requests.step(next) : next()
+      // Nobody asked for a summary in mid-turn, so it comes from an engine that only seemed silenced.
+      if (agent.status === 'running' && this.#isActing(agent)) this.#cede(agent)
+      return requests.foreignSummary(ctx, options, next)
     }, FIRST)
   }
 
@@ -116,11 +132,10 @@ export class Plugin implements Environment {
     let served = this.#served.get(agent.session.id)
     if (served?.conversation.agent !== agent) {
       void this.#drop(agent.session.id)
-      const conversation = new Conversation(this, agent)
+      const conversation = new Conversation(this.#environment(agent), agent)
       served = { conversation, requests: new Requests(conversation), fibers: [] }
       this.#served.set(agent.session.id, served)
       served.fibers.push(offerTools(this, agent), offerCommands(this, agent))
-      this.#findRivals()
     }
     return served
   }
@@ -129,14 +144,32 @@ export class Plugin implements Environment {
     const served = this.#served.get(sessionId)
     if (!served) return
     this.#served.delete(sessionId)
-    await Promise.allSettled([served.conversation.close(), ...served.fibers.map(async (fiber) => fiber.dispose())])
+    const { conversation, fibers } = served
+    // Otherwise the cancelled summary would count as a failed one, and a checkpoint without notes would be written.
+    const abandoned = [...conversation.waiting.keys()].map((ticket) => conversation.send({ kind: 'abandon', ticket }))
+    await Promise.allSettled([...abandoned, conversation.close(), ...fibers.map(async (fiber) => fiber.dispose())])
   }
 
-  #findRivals(): void {
-    const rows = [...(this.ctx.get('loader')?.entries() ?? [])].filter((row) => !row.disabled)
-    for (const rival of this.core.manifest.rivals.filter((name) => rows.some((row) => row.options.name?.includes(name)))) {
-      this.conflict(`${rival} competes with Tideline, which replaces it. Remove it with: dsh plugin remove ${rival}`)
-    }
+  #isActing(agent: Agent): boolean {
+    return !this.#ceded.has(agent) && (this.#served.get(agent.session.id)?.conversation.acting ?? false)
+  }
+
+  #hold(agent: Agent): void {
+    // With engine: false, another engine is what the user asked for.
+    const isWanted = this.#settings().engine === false
+    const { isSilenced, module } = this.takeover.hold(agent)
+    const rival = packageOf(module)
+    if (rival && !isWanted) this.#nameRival(rival)
+    if (!isSilenced && !isWanted) this.#cede(agent)
+  }
+
+  #cede(agent: Agent): void {
+    this.#ceded.add(agent)
+    this.warn(CEDED)
+  }
+
+  #nameRival(name: string): void {
+    this.conflict(`${name} competes with Tideline, which replaces it. Remove it with: ${removalCommand(this.ctx, name)}`)
   }
 
   /** Another plugin is in the way. The user is told in the log, and in every conversation's status. */
@@ -149,20 +182,31 @@ export class Plugin implements Environment {
     return JSON.parse(this.core.addon.checkSettings(JSON.stringify(settings))) as SettingError[]
   }
 
-  configuration(): Input & { kind: 'configure' } {
-    const unreadable = this.store.unreadable.map((path) => `${path} cannot be read. It is left as it is, and its marks are not used.`)
-    for (const text of unreadable) this.warn(`Tideline: ${text}`)
-    return { kind: 'configure', settings: this.#settings(), warnings: [...this.#conflicts, ...unreadable] }
+  #environment(agent: Agent): Environment {
+    const { ctx, core, store, warn } = this
+    return { ctx, core, store, warn, configuration: () => this.#configuration(agent), onStored: (from) => this.#onStored(from) }
+  }
+
+  #configuration(agent: Agent): Input & { kind: 'configure' } {
+    for (const text of this.store.troubles) this.warn(`Tideline: ${text}`)
+    const [settings, warnings] = [this.#settings(), [...this.#conflicts, ...this.store.troubles]]
+    if (!this.#ceded.has(agent)) return { kind: 'configure', settings, warnings }
+    return { kind: 'configure', settings: withoutEngine(settings), warnings: [CEDED, ...warnings] }
   }
 
   readonly warn = (text: string): void => {
-    if (!this.#told.has(text)) this.ctx.logger.warn(text)
+    if (!this.#told.has(text)) tell(text)
     this.#told.add(text)
   }
 
-  onStored(from: Conversation): void {
+  #onStored(from: Conversation): void {
     for (const { conversation } of this.#served.values()) {
       if (conversation !== from && conversation.root !== null && conversation.root === from.root) conversation.refresh()
     }
   }
+}
+
+function withoutEngine({ modelPolicies, ...settings }: Record<string, unknown>): Record<string, unknown> {
+  const off = (policy: object): Record<string, unknown> => ({ ...policy, engine: false })
+  return off({ ...settings, modelPolicies: Array.isArray(modelPolicies) ? modelPolicies.map(off) : modelPolicies })
 }

@@ -8,47 +8,54 @@ import type { Record as StoredRecord } from './generated/Record.ts'
 
 const DOMAIN = 'tideline'
 const TABLE = 'conversations'
+const VERSION = 1
 const OPTIMIZER = ['cco_annotations', 'annotations']
 
 export class Store {
-  /** Files that DSH skipped because it could not read them. */
-  unreadable: string[] = []
+  /** What the user must know: a file that cannot be read, or storage that did not open. */
+  readonly troubles = new Set<string>()
   #table: Promise<Table | undefined> = Promise.resolve(undefined)
   #annotations: Promise<string[]> | undefined
 
-  constructor(ctx: Context) {
+  /** Storage may come up after a conversation has, which must then read its records again in `onOpen`. */
+  constructor(ctx: Context, onOpen: () => void) {
     ctx.inject(['storageDomain'], (scope) => {
       // The core judges each record, so DSH never moves one aside or refuses the domain.
       const tables = { [TABLE]: { valueSchema: { parse: (value: unknown) => value } } }
-      const domain = scope.storageDomain.open({ name: DOMAIN, version: 1, layout: 'per-record', tables })
+      const domain = scope.storageDomain.open({ name: DOMAIN, version: VERSION, layout: 'per-record', tables })
       this.#table = domain.then(
-        (opened) => this.#checked(opened.table(TABLE)),
-        (error: unknown) => void ctx.logger.warn(`Tideline cannot open its storage: ${String(error)}`),
+        (opened) => opened.table(TABLE),
+        (error: unknown) => void this.troubles.add(`Stored marks and pins are not used, because the storage did not open: ${String(error)}`),
       )
+      onOpen()
       scope.effect(() => () => domain.then((opened) => opened.close()).catch(() => {}))
     })
   }
 
-  async #checked(table: Table): Promise<Table> {
-    const loaded = new Set([...table.entries()].map(([key]) => key))
-    this.unreadable = (await documents(DOMAIN, TABLE)).filter((path) => !loaded.has(basename(path, '.json')))
-    return table
-  }
-
   /** The records of this session and of any that shares its first message. */
   async relatives({ id, header }: Session, root: string | null): Promise<unknown[]> {
-    const entries = [...((await this.#table)?.entries() ?? [])]
-    const isRelated = ([key, value]: [string, unknown]): boolean => {
+    const isRelated = (key: string, value: unknown): boolean => {
       const record = (value ?? {}) as Partial<StoredRecord>
       const isKin = record.session === id || record.session === header.parentSession || (root !== null && record.root === root)
       return (isKin && record.session !== undefined) || key.startsWith(`${id}_`)
     }
-    return entries.filter(isRelated).map(([, value]) => value)
+    const records = new Map((await this.#table)?.entries())
+    // DSH reads the files once, at its start, and skips those that it cannot parse. Another DSH may have written since.
+    for (const path of await documents(DOMAIN, TABLE)) {
+      const key = basename(path, '.json')
+      if (records.has(key) && !isRelated(key, records.get(key))) continue
+      const { version, record } = ((await parse(path)) ?? {}) as { version?: unknown; record?: unknown }
+      records.delete(key)
+      if (version === VERSION && record !== undefined) records.set(key, record)
+      else this.troubles.add(`${path} cannot be read. It is left as it is, and its marks are not used.`)
+    }
+    // The file's name counts, so that a damaged record can be named, and none is written over another.
+    return [...records].flatMap(([key, value]) => (isRelated(key, value) ? [{ ...(value as object), key }] : []))
   }
 
   async put(record: StoredRecord): Promise<void> {
     const table = await this.#table
-    if (!table) throw new Error('this profile has no storage')
+    if (!table) throw new Error('there is no storage')
     await table.put(record.key, record)
   }
 
@@ -57,10 +64,7 @@ export class Store {
     this.#annotations ??= documents(...OPTIMIZER)
     const own = (await this.#annotations).filter((path) => basename(path).startsWith(`${sessionId}_`))
     const entries: [string, unknown][] = []
-    for (const path of own) {
-      const document: unknown = await readFile(path, 'utf8').then(JSON.parse).catch(() => null)
-      entries.push([basename(path, '.json'), document])
-    }
+    for (const path of own) entries.push([basename(path, '.json'), await parse(path)])
     return Object.fromEntries(entries)
   }
 }
@@ -69,4 +73,8 @@ async function documents(...table: string[]): Promise<string[]> {
   const folder = join(process.env.DSH_HOME ?? join(homedir(), '.dsh'), 'storages', ...table)
   const names = await readdir(folder).catch(() => [])
   return names.filter((name) => name.endsWith('.json')).map((name) => join(folder, name))
+}
+
+function parse(path: string): Promise<unknown> {
+  return readFile(path, 'utf8').then(JSON.parse).catch(() => null)
 }

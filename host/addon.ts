@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { isCutShort } from './elf.ts'
 import type { Manifest } from './generated/Manifest.ts'
 
 export interface NativeEngine {
@@ -35,7 +36,9 @@ export function loadCore(): Core {
   const require = createRequire(import.meta.url)
   const platform = `${process.platform}-${process.arch}${usesMusl() ? '-musl' : ''}`
   try {
-    const addon = require(`../prebuilt/${platform}/tideline.node`) as Addon
+    const path = require.resolve(`../prebuilt/${platform}/tideline.node`)
+    if (isCutShort(path)) throw new Error('the file is cut short; install the plugin again')
+    const addon = require(path) as Addon
     const manifest = JSON.parse(addon.manifest()) as Manifest
     const { version } = require('../package.json') as { version: string }
     if (manifest.version !== version) throw new Error(`it is version ${manifest.version}, not ${version}`)

@@ -28,6 +28,6 @@ const { reply: recalled } = await handle({ kind: 'tool', name: 'recall', args: {
 assert.ok(recalled?.kind === 'content' && recalled.text.endsWith(lines[321]!))
 await assert.rejects(engine.send('no JSON'), /not a session event/)
 await engine.close()
-assert.equal(addon.runCommand(['--version']), 0)
+assert.equal(addon.runCommand([...process.argv.slice(0, 2), '--version']), 0)
 
 console.log(`Tideline ${manifest.version} works on ${process.platform}-${process.arch} with Node ${process.version}.`)

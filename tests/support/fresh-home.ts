@@ -40,7 +40,6 @@ export class FreshHome {
     await using host = await this.start()
     const { failedTurns, overflows, turns, requestsKept } = await replay(host, generate({ turns: 6 }))
     assert.deepEqual({ failedTurns, overflows, requestsKept }, { failedTurns: [], overflows: 0, requestsKept: turns })
-    // Stock compaction leaves no handles.
-    assert.match(host.provider.steps.last.text, /recall.*#\d+|#\d+.*recall/s)
+    assert.ok(/<tideline-(digest|checkpoint)>/.test(host.provider.steps.last.text), 'another engine compacted')
   }
 }

@@ -1,12 +1,19 @@
 // DSH's web app in Chromium. Kept out of index.ts, because loading Playwright slows every test file.
+import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { type BrowserContextOptions, type Locator, type Page, chromium } from 'playwright-core'
+import { isDeepStrictEqual } from 'node:util'
+import axe from 'axe-core'
+import { type Browser, type BrowserContextOptions, type Locator, type Page, chromium } from 'playwright-core'
 import type { Host, TestScope } from './dsh/host.ts'
 import type { Session } from './dsh/session.ts'
+import { until } from './until.ts'
 
 const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'Google Chrome']
 const MACOS_CHROME = '/Applications/Google Chrome.app/Contents/MacOS'
+
+/** Only a failing test waits this long. */
+const PATIENCE_MS = Number(process.env.BROWSER_PATIENCE_MS ?? 90_000)
 
 const greeted = new WeakSet<Host>()
 
@@ -22,7 +29,13 @@ export async function openApp(test: TestScope, host: Host, options: BrowserConte
   await host.evaluate(async (ctx, path) => void (await ctx.get('workspaceRegistry').create(path)), host.workspace)
   const browser = await chromium.launch({ executablePath: findChromium() })
   test.after(() => browser.close())
-  const page = await browser.newPage({ locale: 'en-US', ...options })
+  return openTab(browser, host, options)
+}
+
+/** Opens the app once more. The tab shares no storage with any other, as if it were on another device. */
+export async function openTab(browser: Browser, host: Host, options: BrowserContextOptions = {}): Promise<Page> {
+  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ...options })
+  page.setDefaultTimeout(PATIENCE_MS)
   // With only a loopback interface Chromium reports that it is offline, and the app never connects.
   await page.addInitScript('Object.defineProperty(navigator, "onLine", { get: () => true })')
   await page.goto(host.url)
@@ -48,9 +61,61 @@ export function composer(page: Page): Locator {
   return page.locator('[contenteditable=true]')
 }
 
+/** Replaces the composer's text. */
+export async function draft(page: Page, text: string): Promise<void> {
+  // The editor learns late of a selection that `fill` makes, and at once of one made by keys.
+  await composer(page).press('ControlOrMeta+a')
+  await page.keyboard.press('Backspace')
+  await draftBecomes(page, '')
+  await page.keyboard.insertText(text)
+  await draftBecomes(page, text)
+}
+
+export function draftBecomes(page: Page, text: string): Promise<void> {
+  return becomes(async () => (await composer(page).innerText()).trim(), text)
+}
+
 /** Types `text` into the composer and presses Enter. */
 export async function submit(page: Page, text: string): Promise<void> {
-  await composer(page).click()
-  await page.keyboard.insertText(text)
+  await draft(page, text)
   await page.keyboard.press('Enter')
+}
+
+/** Waits until `read` gives `expected`, and fails with the difference if it never does. */
+export async function becomes<T>(read: () => Promise<T>, expected: T): Promise<void> {
+  await until(async () => isDeepStrictEqual(await read(), expected), PATIENCE_MS).catch(async () => assert.deepEqual(await read(), expected))
+}
+
+/** One of Tideline's views. */
+export function view(page: Page, name: 'toolbar' | 'header' | 'reply' | 'badges' | 'panel' | 'settings'): Locator {
+  return page.locator(`[data-tideline=${name}]`)
+}
+
+export function button(within: Page | Locator, name: string | RegExp): Locator {
+  return within.getByRole('button', { name, exact: true })
+}
+
+export async function openPanel(page: Page): Promise<Locator> {
+  await view(page, 'header').click()
+  await view(page, 'panel').waitFor()
+  return view(page, 'panel')
+}
+
+export async function closePanel(page: Page): Promise<void> {
+  await button(view(page, 'panel'), /^(Close|关闭)$/).click()
+  await view(page, 'panel').waitFor({ state: 'detached' })
+}
+
+/** Runs axe-core on Tideline's views, in the light theme and in the dark. */
+export async function assertAccessible(page: Page): Promise<void> {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source)
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme })
+    await page.waitForFunction((isDark) => document.body.hasAttribute('data-ds-dark-theme') === isDark, colorScheme === 'dark')
+    const violations = await page.evaluate(async () => {
+      const results = await (window as unknown as { axe: typeof axe }).axe.run(document.querySelector('dialog[data-tideline]') ?? '[data-tideline]')
+      return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)}\n${node.failureSummary}`))
+    })
+    assert.deepEqual(violations, [], `in the ${colorScheme} theme:\n${violations.slice(0, 5).join('\n')}`)
+  }
 }

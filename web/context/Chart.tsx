@@ -18,6 +18,7 @@ export function Chart({ report: { timeline, compactions, requests, gauge } }: { 
   const points: Point[] = [...timeline, { request: requests + 1, tokens: gauge.used, usage: null }]
   const peak = Math.max(...timeline.map((point) => point.tokens))
   const top = roundUp(Math.max(peak, gauge.used, ...compactions.map((row) => row.receipt.before)))
+  const showsTrigger = gauge.engine && gauge.trigger <= top
   const x = (request: number): number => (100 * (request - 1)) / requests
   const y = (size: number): number => 100 - (100 * size) / top
   const line = points.map((point) => `${x(point.request)},${y(point.tokens)}`).join(' ')
@@ -30,7 +31,7 @@ export function Chart({ report: { timeline, compactions, requests, gauge } }: { 
     <>
       <div className={css.plot} role="img" aria-label={t('chart.summary', { requests, peak: tokens(peak), compactions: compactions.length })} onPointerMove={onPointerMove} onPointerLeave={() => setHovered(undefined)}>
         {[0, top / 2, top].map((size) => <div key={size} className={css.grid} style={{ top: `${y(size)}%` }}><span>{tokens(size)}</span></div>)}
-        {gauge.engine && gauge.trigger <= top && <div className={css.trigger} style={{ top: `${y(gauge.trigger)}%` }} />}
+        {showsTrigger && <div className={css.trigger} style={{ top: `${y(gauge.trigger)}%` }} />}
         <svg viewBox="0 0 100 100" preserveAspectRatio="none">
           <polygon points={`0,100 ${line} 100,100`} />
           <polyline points={line} />
@@ -49,7 +50,7 @@ export function Chart({ report: { timeline, compactions, requests, gauge } }: { 
       <div className={css.key} aria-hidden>
         <span><i className={css.marker} data-fold="true" />{t('method.fold')}</span>
         <span><i className={css.marker} data-fold="false" />{t('method.summary')}</span>
-        {gauge.engine && <span><i className={css.dash} />{t('usage.trigger', { trigger: tokens(gauge.trigger) })}</span>}
+        {showsTrigger && <span><i className={css.dash} />{t('usage.trigger', { trigger: tokens(gauge.trigger) })}</span>}
         <span className={css.reading}>{hovered ? t('chart.point', { request: hovered.request, size: tokens(hovered.tokens) }) : t('figure.cost.detail', { count: requests })}</span>
       </div>
     </>

@@ -1,6 +1,6 @@
 // The checkpoint in view: to read, correct, have written again, or download.
 
-import { type KeyboardEvent, type ReactNode, useState } from 'react'
+import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react'
 import type { CheckpointView } from '../../host/generated/CheckpointView.ts'
 import type { Operation } from '../../host/generated/Operation.ts'
 import { useTranslate } from '../locales/index.ts'
@@ -17,12 +17,17 @@ export function Checkpoint({ checkpoint }: { checkpoint: CheckpointView | null }
   const [mode, setMode] = useState<'correct' | 'redo'>()
   const [notes, setNotes] = useState('')
   const [focus, setFocus] = useState('')
+  const actions = useRef<HTMLDivElement>(null)
   if (!checkpoint) return <p className={css.hint}>{t('checkpoint.none')}</p>
 
+  const close = (): void => {
+    actions.current?.querySelector<HTMLElement>('[aria-expanded=true]')?.focus()
+    setMode(undefined)
+  }
   const submit = async (): Promise<void> => {
     const operation: Operation = mode === 'correct' ? { kind: 'correct', notes } : { kind: 'redo', focus }
     const end = await compaction.run(operation)
-    if (end.phase === 'done' && end.outcome.kind === 'compacted') setMode(undefined)
+    if (end.phase === 'done' && end.outcome.kind === 'compacted') close()
   }
   const toggle = (next: typeof mode): void => {
     if (next === 'correct' && mode !== next) setNotes(checkpoint.notes ?? '')
@@ -38,13 +43,13 @@ export function Checkpoint({ checkpoint }: { checkpoint: CheckpointView | null }
         : <Verbatim label={t('checkpoint')} tall>{checkpoint.text}</Verbatim>}
       {mode === 'correct' && <p className={css.hint}>{t('checkpoint.correct.hint')}</p>}
       {mode === 'redo' && <Input autoFocus aria-label={t('checkpoint.focus')} placeholder={t('checkpoint.focus')} value={focus} onChange={(event) => setFocus(event.target.value)} />}
-      <div className={css.actions}>
+      <div ref={actions} className={css.actions}>
         <Button variant="outline" icon="edit" aria-expanded={mode === 'correct'} disabled={isRunning} onClick={() => toggle('correct')}>{t('checkpoint.correct')}</Button>
         <Button variant="outline" icon="redo" aria-expanded={mode === 'redo'} disabled={isRunning} onClick={() => toggle('redo')}>{t('checkpoint.redo')}</Button>
         <Button variant="outline" icon="download" onClick={() => download(`checkpoint-${checkpoint.handle}.md`, checkpoint.text)}>{t('checkpoint.download')}</Button>
         {mode && (
           <span className={css.confirm}>
-            <Button onClick={() => (isRunning ? void compaction.cancel() : setMode(undefined))}>{t('cancel')}</Button>
+            <Button onClick={() => (isRunning ? void compaction.cancel() : close())}>{t('cancel')}</Button>
             <Button variant="primary" disabled={isRunning || (mode === 'correct' && notes.trim() === '')} onClick={submit}>{t(`checkpoint.${mode}.submit`)}</Button>
           </span>
         )}

@@ -1,4 +1,4 @@
-import type { CSSProperties, ReactNode } from 'react'
+import type { ReactNode } from 'react'
 import type { Fill as Part } from '../../host/generated/Fill.ts'
 import type { FillKind } from '../../host/generated/FillKind.ts'
 import { percent, tokens } from '../format.ts'
@@ -11,12 +11,12 @@ const COLOURS: Record<FillKind, string> = {
   tools: 'neutral-bluish-400',
   hostContext: 'neutral-bluish-300',
   checkpoint: 'green-500',
-  digests: 'green-400',
-  workingSet: 'green-400',
+  digests: 'green-500',
+  workingSet: 'green-500',
   pins: 'red-400',
   user: 'amber-600',
   replies: 'amber-400',
-  reasoning: 'deepseek-300',
+  reasoning: 'amber-400',
   results: 'deepseek-500',
 }
 
@@ -24,11 +24,15 @@ export function Fill({ parts }: { parts: Part[] }): ReactNode {
   const t = useTranslate()
   const total = parts.reduce((sum, part) => sum + part.tokens, 0)
   if (total === 0) return <p className={css.hint}>{t('nothingSent')}</p>
-  const entries = parts.map(({ kind, tool, tokens: size }) => ({
-    name: tool === null ? t(`fill.${kind}`) : t('fill.resultsOf', { tool }),
-    size,
-    style: { background: `var(--dsw-static-${COLOURS[kind]})` } satisfies CSSProperties,
-  }))
+  const entries = parts.map(({ kind, tool, tokens: size }, index) => {
+    // Parts that share a colour grow paler as they grow smaller.
+    const larger = parts.slice(0, index).filter((other) => COLOURS[other.kind] === COLOURS[kind]).length
+    return {
+      name: tool === null ? t(`fill.${kind}`) : t('fill.resultsOf', { tool }),
+      size,
+      style: { background: `var(--dsw-static-${COLOURS[kind]})`, opacity: Math.max(0.25, 0.65 ** larger) },
+    }
+  })
   return (
     <>
       <div className={css.stack} aria-hidden>

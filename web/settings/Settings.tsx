@@ -48,7 +48,7 @@ export function Settings({ form }: { form: Form }): ReactNode {
   return (
     <form className={css.form} aria-label={t('settings')} data-tideline="settings" noValidate onSubmit={onSubmit}>
       {!snapshot.writable && <Note>{t('settings.readOnly')}</Note>}
-      <fieldset disabled={!snapshot.writable || phase === 'saving'}>
+      <fieldset disabled={!snapshot.writable}>
         {catalog.filter((info) => info.common).map(field)}
         <details open={showsAll} onToggle={(event) => setShowsAll(event.currentTarget.open)}>
           <summary className={css.more}><Icon name="chevron" size={12} />{t('settings.advanced')}</summary>

@@ -43,7 +43,7 @@ export function useDraft(form: Form): SettingsDraft {
     setFailure(undefined)
   }
   const save = async (): Promise<void> => {
-    setPhase('saving')
+    reset(edits, 'saving')
     try {
       const { errors, catalog: known } = await post('settings', { settings: values })
       if (errors.length > 0) return setPhase('refused')
@@ -53,7 +53,9 @@ export function useDraft(form: Form): SettingsDraft {
       // Not every release says whether it accepted a write.
       const stored = form.getSnapshot().user ?? {}
       if (changes.some(([key, value]) => JSON.stringify(stored[key] ?? null) !== JSON.stringify(value))) throw new Error(t('settings.notAccepted'))
-      reset({}, 'saved')
+      // Whatever was typed during the save is still to be saved.
+      setEdits((latest) => (latest === edits ? {} : latest))
+      setPhase((latest) => (latest === 'saving' ? 'saved' : latest))
     } catch (cause) {
       setPhase('edited')
       setFailure(reasonOf(cause))

@@ -55,6 +55,12 @@ export class Remote<T> extends Cell<Loaded<T>> {
     return (this.#reading ??= this.#catchUp())
   }
 
+  /** Also drops the value, which may be what a view failed on. */
+  reload(): void {
+    this.set({})
+    void this.refresh()
+  }
+
   protected override onSubscribe(): void {
     if (this.#isStale) void this.refresh()
   }

@@ -99,6 +99,12 @@ export function refreshAll(): void {
   for (const conversation of conversations.values()) void conversation.refresh()
 }
 
+export function reloadAll(): void {
+  for (const { gauge, turns, report } of conversations.values()) {
+    for (const remote of [gauge, turns, report]) remote.reload()
+  }
+}
+
 export const ConversationContext = createContext<Conversation | undefined>(undefined)
 
 export function useConversation(): Conversation {

@@ -9,56 +9,57 @@ export interface Draft {
   references: readonly Chip[]
 }
 
-export type Enhancement =
-  | { phase: 'none' | 'empty' }
-  /** `text` goes into the composer if that still holds `expected`. */
-  | { phase: 'arrived'; text: Draft; expected: string; then: Enhancement }
-  /** The user typed meanwhile, so the rewrite waits to be asked for. */
-  | { phase: 'offered'; other: Draft }
-  /** `other` is the text that the last exchange took out of the composer. */
-  | { phase: 'applied' | 'undone'; other: Draft }
-  | { phase: 'failed'; reason: string }
+export type Exchange =
+  /** `draft` goes into the composer if that still holds `expected`, and `original` is then kept for Undo. */
+  | { phase: 'arrived'; draft: Draft; expected: string; original?: Draft }
+  /** `other` is the text that is not in the composer. It is offered when the user typed meanwhile. */
+  | { phase: 'offered' | 'applied' | 'undone'; other: Draft }
 
-export class Enhancer extends Cell<Enhancement> {
+/** Why there is no rewrite. */
+export type Setback = { kind: 'empty' | 'cancelled' } | { kind: 'failed'; reason: string }
+
+export class Enhancer {
   readonly job: Job
+  readonly exchange = new Cell<Exchange | undefined>(undefined)
+  readonly setback = new Cell<Setback | undefined>(undefined)
   /** The text after `/enhance-prompt`. DSH clears the composer when the command ends, however it ends. */
   commandDraft: Draft | undefined
+  #lastRewrite: string | undefined
 
   constructor(sessionId: string) {
-    super({ phase: 'none' })
     this.job = new Job(sessionId)
   }
 
   get isIdle(): boolean {
-    return this.get().phase === 'none' && this.job.get().phase !== 'running'
+    return this.exchange.get() === undefined && this.job.get().phase !== 'running'
   }
 
   async enhance(draft: Draft): Promise<void> {
-    this.job.dismiss()
-    if (draft.text.trim() === '') return this.set({ phase: 'empty' })
-    this.set({ phase: 'none' })
+    if (draft.text.trim() === '') return this.setback.set({ kind: 'empty' })
+    this.setback.set(undefined)
+    // After a rewrite of a rewrite, Undo still leads to the user's own words.
+    const earlier = this.exchange.get()
+    const original = earlier?.phase === 'applied' && draft.text === this.#lastRewrite ? earlier.other : draft
     const end = await this.job.run({ kind: 'enhance', draft: draft.text })
-    if (end.phase !== 'done' || !('text' in end.outcome)) return
-    if (end.outcome.kind === 'error') this.set({ phase: 'failed', reason: end.outcome.text })
-    else this.#arrive(draft, end.outcome.text, draft.text)
+    if (end.phase === 'cancelled') this.setback.set({ kind: 'cancelled' })
+    if (end.phase !== 'done') return
+    if (end.outcome.kind === 'error') this.setback.set({ kind: 'failed', reason: end.outcome.text })
+    if (end.outcome.kind === 'text') this.#arrive(end.outcome.text, draft.text, original)
   }
 
   onCommand({ kind, text = '' }: CommandResult): void {
     const draft = this.commandDraft
     this.commandDraft = undefined
     if (!draft) return
-    if (kind === 'success') this.#arrive(draft, text, '')
-    else if (draft.text === '') this.set({ phase: 'empty' })
-    else this.set({ phase: 'arrived', text: draft, expected: '', then: { phase: 'failed', reason: text } })
+    if (kind === 'success') return this.#arrive(text, '', draft)
+    this.setback.set(draft.text === '' ? { kind: 'empty' } : { kind: 'failed', reason: text })
+    this.exchange.set({ phase: 'arrived', draft, expected: '' })
   }
 
-  dismiss(): void {
-    this.job.dismiss()
-    this.set({ phase: 'none' })
-  }
-
-  #arrive(original: Draft, rewrite: string, expected: string): void {
-    this.set({ phase: 'arrived', text: withChips(rewrite, original.references), expected, then: { phase: 'applied', other: original } })
+  #arrive(rewrite: string, expected: string, original: Draft): void {
+    this.#lastRewrite = rewrite
+    this.setback.set(undefined)
+    this.exchange.set({ phase: 'arrived', draft: withChips(rewrite, original.references), expected, original })
   }
 }
 

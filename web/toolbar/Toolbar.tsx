@@ -80,7 +80,7 @@ function Usage({ gauge, onOpen }: { gauge: Gauge; onOpen(): void }): ReactNode {
           <span className={css.level} style={{ width: position(used) }} />
           {engine && <span className={css.trigger} style={{ left: position(trigger) }} />}
         </span>
-        <span className={css.percent}>{figures.percent}</span>
+        <span className={css.percent}>{figures.percent}</span>{' '}
         <span className={css.sizes}>{figures.used} / {figures.window}</span>
       </Button>
       <span role="status">

@@ -19,7 +19,7 @@ interface Composer {
 
 export function useComposer({ useInput, inputActions }: SessionProps): Composer {
   const { enhancer, turns } = useConversation()
-  const enhancement = useCell(enhancer)
+  const exchange = useCell(enhancer.exchange)
   const text = useInput((input) => input.draft)
   const references = useInput((input) => input.occurrences) ?? []
   const isLocked = useInput((input) => input.phase === 'adjudicating' || input.phase === 'submitting')
@@ -30,20 +30,22 @@ export function useComposer({ useInput, inputActions }: SessionProps): Composer 
   }, [text, isLocked])
 
   useEffect(() => {
-    if (enhancement.phase === 'empty' && text.trim() !== '' && !COMMAND.test(text)) enhancer.dismiss()
-    if (enhancement.phase !== 'arrived' || isLocked) return
-    if (text !== enhancement.expected) return enhancer.set({ phase: 'offered', other: enhancement.text })
-    write(enhancement.text)
-    enhancer.set(enhancement.then)
-  }, [enhancement, text, isLocked])
+    if (enhancer.setback.get()?.kind === 'empty' && text.trim() !== '' && !COMMAND.test(text)) enhancer.setback.set(undefined)
+    if (exchange?.phase !== 'arrived' || isLocked) return
+    if (text !== exchange.expected) return enhancer.exchange.set({ phase: 'offered', other: exchange.draft })
+    write(exchange.draft)
+    enhancer.exchange.set(exchange.original && { phase: 'applied', other: exchange.original })
+  }, [exchange, text, isLocked])
 
   // Undo lasts until the draft has been sent.
   const turnCount = useCell(turns).value?.rows.length
   const earlierCount = useRef(turnCount)
   useEffect(() => {
     const isSent = earlierCount.current !== undefined && earlierCount.current !== turnCount && text === ''
-    if (isSent && enhancement.phase !== 'offered' && enhancement.phase !== 'arrived') enhancer.dismiss()
     earlierCount.current = turnCount
+    if (!isSent) return
+    enhancer.setback.set(undefined)
+    if (exchange?.phase !== 'arrived') enhancer.exchange.set(undefined)
   }, [turnCount])
 
   return { draft: { text, references }, isLocked, write }
@@ -61,31 +63,29 @@ export function EnhanceButton({ composer }: { composer: Composer }): ReactNode {
 export function EnhanceStatus({ composer: { draft, isLocked, write } }: { composer: Composer }): ReactNode {
   const t = useTranslate()
   const { enhancer } = useConversation()
-  const enhancement = useCell(enhancer)
+  const exchange = useCell(enhancer.exchange)
+  const setback = useCell(enhancer.setback)
   const job = useCell(enhancer.job)
-  const dismiss = <IconButton icon="close" label={t('dismiss')} onClick={() => enhancer.dismiss()} />
   if (job.phase === 'running' || (isLocked && COMMAND.test(draft.text))) return <Note tone="info">{t('enhance.running')}</Note>
-  switch (enhancement.phase) {
-    case 'none':
-    case 'arrived':
-      return job.phase === 'cancelled' && <><Note>{t('enhance.cancelled')}</Note>{dismiss}</>
-    case 'empty':
-      return <><Note>{t('enhance.empty')}</Note>{dismiss}</>
-    case 'failed':
-      return <><Note tone="danger">{t('enhance.failed', { reason: enhancement.reason })}</Note>{dismiss}</>
-    default: {
-      const { phase, other } = enhancement
-      const exchange = (): void => {
-        write(other)
-        enhancer.set({ phase: phase === 'applied' ? 'undone' : 'applied', other: draft })
-      }
-      return (
-        <>
-          <Note tone={phase === 'applied' ? 'success' : 'neutral'}>{t(`enhance.${phase}`)}</Note>
-          <Button variant="outline" title={other.text} disabled={isLocked} onClick={exchange}>{t(`enhance.${phase}.action`)}</Button>
-          {dismiss}
-        </>
-      )
-    }
+  if (setback) {
+    return (
+      <>
+        <Note tone={setback.kind === 'failed' ? 'danger' : 'neutral'}>{t(`enhance.${setback.kind}`, setback)}</Note>
+        <IconButton icon="close" label={t('dismiss')} onClick={() => enhancer.setback.set(undefined)} />
+      </>
+    )
   }
+  if (!exchange || exchange.phase === 'arrived') return null
+  const { phase, other } = exchange
+  const swap = (): void => {
+    write(other)
+    enhancer.exchange.set({ phase: phase === 'applied' ? 'undone' : 'applied', other: draft })
+  }
+  return (
+    <>
+      <Note tone={phase === 'applied' ? 'success' : 'neutral'}>{t(`enhance.${phase}`)}</Note>
+      <Button variant="outline" title={other.text} disabled={isLocked} onClick={swap}>{t(`enhance.${phase}.action`)}</Button>
+      <IconButton icon="close" label={t('dismiss')} onClick={() => enhancer.exchange.set(undefined)} />
+    </>
+  )
 }

@@ -54,8 +54,9 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
     const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -PAGE_ROWS, PageDown: PAGE_ROWS, Home: -Infinity, End: Infinity }[event.key]
     if (step === undefined) return
     event.preventDefault()
-    wantsFocus.current = true
-    setCurrentTurn(rows[Math.max(0, Math.min(rows.length - 1, current + step))]?.number)
+    const next = Math.max(0, Math.min(rows.length - 1, current + step))
+    wantsFocus.current = next !== current
+    setCurrentTurn(rows[next]?.number)
   }
   return (
     <div ref={scroller} className={css.scroller}>

@@ -49,7 +49,7 @@ function Message({ message }: { message: MessageRow }): ReactNode {
         <b>{t(`role.${role}`)}</b>
         <span className={css.call} title={call ?? undefined}>{call}</span>
         {state !== 'inView' && <StateTag state={state} />}
-        <span>#{handle} · {tokens(message.tokens)}</span>
+        <span>#{handle} · {t('size', { size: tokens(message.tokens) })}</span>
         {isLonger && <Button variant="outline" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>{t('steps.whole')}</Button>}
       </div>
       <div className={css.pair}>

@@ -35,9 +35,9 @@ export function TurnsView(): ReactNode {
   if (!list) return <Pending error={error} />
 
   const mark = async (turns: number[], given: Mark | null): Promise<void> => setRefusal(await conversation.mark(turns, given))
-  const showTurn = (turn: number): void => {
-    setTyped('')
-    setFilter('all')
+  const show = (nextTyped: string, nextFilter: string, turn?: number): void => {
+    setTyped(nextTyped)
+    setFilter(nextFilter)
     setTarget(turn)
   }
   const filters: [string, string][] = [
@@ -51,11 +51,11 @@ export function TurnsView(): ReactNode {
       <div className={css.tools}>
         <div className={css.search}>
           <Icon name="search" />
-          <Input type="search" aria-label={t('search')} placeholder={t('search')} value={typed} onChange={(event) => setTyped(event.target.value)} />
+          <Input type="search" aria-label={t('search')} placeholder={t('search')} value={typed} onChange={(event) => show(event.target.value, filter)} />
         </div>
-        {!isSearching && <Select aria-label={t('filter')} options={filters} value={filter} onChange={(event) => (setFilter(event.target.value), setTarget(undefined))} />}
+        {!isSearching && <Select aria-label={t('filter')} options={filters} value={filter} onChange={(event) => show(typed, event.target.value)} />}
       </div>
-      {isSearching ? <Hits query={query} onShowTurn={showTurn} /> : (
+      {isSearching ? <Hits query={query} onShowTurn={(turn) => show('', 'all', turn)} /> : (
         <>
           <SelectionBar count={rows.length} selection={selection} onMark={(given) => void mark(selection.turns, given)} />
           {rows.length === 0

@@ -1,6 +1,7 @@
 import { Component, type ContextType, type ReactNode } from 'react'
 import { reasonOf } from '../api.ts'
 import { TranslateContext } from '../locales/index.ts'
+import { reloadAll } from '../store/conversation.ts'
 import { Button } from './controls.tsx'
 
 /** Confines a view's failure to the view. */
@@ -13,10 +14,15 @@ export class Boundary extends Component<{ children: ReactNode }, { failure?: str
     return { failure: reasonOf(error) }
   }
 
+  readonly #retry = (): void => {
+    reloadAll()
+    this.setState({ failure: undefined })
+  }
+
   override render(): ReactNode {
     if (this.state.failure === undefined) return this.props.children
     return (
-      <Button icon="warning" title={this.state.failure} onClick={() => this.setState({ failure: undefined })}>
+      <Button icon="warning" title={this.state.failure} onClick={this.#retry}>
         {this.context('view.failed')}
       </Button>
     )

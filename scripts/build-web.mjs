@@ -18,7 +18,7 @@ const prefixClasses = {
 export async function buildWeb() {
   const { name } = JSON.parse(readFileSync('package.json', 'utf8'))
   const { outputFiles } = await build({
-    entryPoints: ['web/index.tsx'],
+    entryPoints: ['web/index.ts'],
     outfile: 'lib/client.js',
     write: false,
     bundle: true,

@@ -18,7 +18,7 @@ export function Panel({ initialTab, onClose }: { initialTab: Tab; onClose(): voi
   const dialog = useRef<HTMLDialogElement>(null)
   const [tab, setTab] = useState(initialTab)
   // A view stays once it has been seen, and with it a selection or a half-written correction.
-  const [seen, setSeen] = useState<Tab[]>([])
+  const [seen, setSeen] = useState([initialTab])
   const select = (next: Tab): void => {
     setTab(next)
     setSeen((earlier) => (earlier.includes(next) ? earlier : [...earlier, next]))
@@ -27,7 +27,7 @@ export function Panel({ initialTab, onClose }: { initialTab: Tab; onClose(): voi
   // The browser traps the focus, closes on Escape and gives the focus back.
   useLayoutEffect(() => {
     dialog.current?.showModal()
-    select(initialTab)
+    dialog.current?.querySelector<HTMLElement>('[aria-selected=true]')?.focus()
   }, [])
 
   const onArrow = ({ key }: KeyboardEvent): void => {

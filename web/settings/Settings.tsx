@@ -1,6 +1,6 @@
 // The settings card, built from the core's catalog.
 
-import { type FormEvent, type ReactNode, useEffect, useState } from 'react'
+import { type FormEvent, type ReactNode, useState } from 'react'
 import type { SettingInfo } from '../../host/generated/SettingInfo.ts'
 import { post } from '../api.ts'
 import type { Form } from '../dsh.ts'
@@ -19,9 +19,7 @@ export function Settings({ form }: { form: Form }): ReactNode {
   const [showsAll, setShowsAll] = useState(false)
   const [isAsking, setAsking] = useState(false)
   const hasHiddenError = errors.some((error) => !catalog?.some(({ key, common }) => common && key === error.key))
-  useEffect(() => {
-    if (hasHiddenError) setShowsAll(true)
-  }, [hasHiddenError])
+  if (hasHiddenError && !showsAll) setShowsAll(true)
   if (snapshot.status === 'unavailable') return <Note>{t('settings.unavailable')}</Note>
   if (!catalog || snapshot.status === 'loading') return <Pending error={failure} />
 

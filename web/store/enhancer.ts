@@ -18,13 +18,23 @@ export type Exchange =
 /** Why there is no rewrite. */
 export type Setback = { kind: 'empty' | 'cancelled' } | { kind: 'failed'; reason: string }
 
+export interface Composer {
+  draft: Draft
+  /** DSH holds the draft while it runs a command. */
+  isLocked: boolean
+  write(draft: Draft): void
+}
+
+export const COMMAND = /^\s*\/enhance-prompt(\s+|$)/
+
 export class Enhancer {
   readonly job: Job
   readonly exchange = new Cell<Exchange | undefined>(undefined)
   readonly setback = new Cell<Setback | undefined>(undefined)
   /** The text after `/enhance-prompt`. DSH clears the composer when the command ends, however it ends. */
-  commandDraft: Draft | undefined
+  #commandDraft: Draft | undefined
   #lastRewrite: string | undefined
+  #turnCount: number | undefined
 
   constructor(sessionId: string) {
     this.job = new Job(sessionId)
@@ -47,9 +57,26 @@ export class Enhancer {
     if (end.outcome.kind === 'text') this.#arrive(end.outcome.text, draft.text, original)
   }
 
+  /** Follows the composer, and fills it when a rewrite has arrived. */
+  onComposer({ draft: { text, references }, isLocked, write }: Composer, turnCount: number | undefined): void {
+    if (COMMAND.test(text)) this.#commandDraft = withChips(text.replace(COMMAND, '').trimEnd(), references)
+    else if (text.trim() !== '' && this.setback.get()?.kind === 'empty') this.setback.set(undefined)
+
+    const isSent = text === '' && this.#turnCount !== undefined && turnCount !== undefined && turnCount > this.#turnCount
+    this.#turnCount = turnCount
+    const exchange = this.exchange.get()
+    if (exchange?.phase !== 'arrived') {
+      if (isSent) for (const cell of [this.setback, this.exchange]) cell.set(undefined)
+    } else if (!isLocked) {
+      if (text !== exchange.expected) return this.exchange.set({ phase: 'offered', other: exchange.draft })
+      this.exchange.set(exchange.original && { phase: 'applied', other: exchange.original })
+      write(exchange.draft)
+    }
+  }
+
   onCommand({ kind, text = '' }: CommandResult): void {
-    const draft = this.commandDraft
-    this.commandDraft = undefined
+    const draft = this.#commandDraft
+    this.#commandDraft = undefined
     if (!draft) return
     if (kind === 'success') return this.#arrive(text, '', draft)
     this.setback.set(draft.text === '' ? { kind: 'empty' } : { kind: 'failed', reason: text })
@@ -64,7 +91,7 @@ export class Enhancer {
 }
 
 /** `text`, with each of `chips` at the place where its mention now stands. */
-export function withChips(text: string, chips: readonly Chip[]): Draft {
+function withChips(text: string, chips: readonly Chip[]): Draft {
   const references: Chip[] = []
   const isTaken = (offset: number): boolean => references.some((chip) => offset >= chip.offset && offset < chip.offset + chip.clipboardText.length)
   // Longest first, because one path may begin with another.

@@ -16,6 +16,7 @@ export function usePages<Page>(read: (earlier: Page[]) => Promise<Page>, inputs:
     const next = await read(earlier).then((page) => ({ pages: [...earlier, page] }), (error: unknown) => ({ pages: earlier, error: reasonOf(error) }))
     if (request === latest.current) setState(next)
   }
+  // oxlint-disable-next-line react-hooks/exhaustive-deps -- the caller names what `read` depends on
   useEffect(() => void readAfter([]), inputs)
   return { ...state, more: () => void readAfter(state.pages) }
 }

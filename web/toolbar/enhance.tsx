@@ -1,54 +1,24 @@
 // Prompt enhancement, between the store and DSH's composer. Nothing here submits the draft.
 
-import { type ReactNode, useEffect, useRef } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import type { SessionProps } from '../dsh.ts'
 import { useTranslate } from '../locales/index.ts'
 import { useCell } from '../store/cell.ts'
 import { useConversation } from '../store/conversation.ts'
-import { type Draft, withChips } from '../store/enhancer.ts'
+import { COMMAND, type Composer } from '../store/enhancer.ts'
 import { Button, IconButton, Note } from '../ui/controls.tsx'
-
-const COMMAND = /^\s*\/enhance-prompt(\s+|$)/
-
-interface Composer {
-  draft: Draft
-  /** DSH holds the draft while it runs a command. */
-  isLocked: boolean
-  write(draft: Draft): void
-}
 
 export function useComposer({ useInput, inputActions }: SessionProps): Composer {
   const { enhancer, turns } = useConversation()
-  const exchange = useCell(enhancer.exchange)
-  const text = useInput((input) => input.draft)
-  const references = useInput((input) => input.occurrences) ?? []
-  const isLocked = useInput((input) => input.phase === 'adjudicating' || input.phase === 'submitting')
-  const write = (draft: Draft): void => inputActions.setDraft(inputActions.persistDraft ? draft : draft.text)
-
-  useEffect(() => {
-    if (COMMAND.test(text) && !(isLocked && enhancer.commandDraft)) enhancer.commandDraft = withChips(text.replace(COMMAND, '').trimEnd(), references)
-  }, [text, isLocked])
-
-  useEffect(() => {
-    if (enhancer.setback.get()?.kind === 'empty' && text.trim() !== '' && !COMMAND.test(text)) enhancer.setback.set(undefined)
-    if (exchange?.phase !== 'arrived' || isLocked) return
-    if (text !== exchange.expected) return enhancer.exchange.set({ phase: 'offered', other: exchange.draft })
-    write(exchange.draft)
-    enhancer.exchange.set(exchange.original && { phase: 'applied', other: exchange.original })
-  }, [exchange, text, isLocked])
-
-  // Undo lasts until the draft has been sent.
+  const composer: Composer = {
+    draft: { text: useInput((input) => input.draft), references: useInput((input) => input.occurrences) ?? [] },
+    isLocked: useInput((input) => input.phase === 'adjudicating' || input.phase === 'submitting'),
+    write: (draft) => inputActions.setDraft(inputActions.persistDraft ? draft : draft.text),
+  }
   const turnCount = useCell(turns).value?.rows.length
-  const earlierCount = useRef(turnCount)
-  useEffect(() => {
-    const isSent = earlierCount.current !== undefined && earlierCount.current !== turnCount && text === ''
-    earlierCount.current = turnCount
-    if (!isSent) return
-    enhancer.setback.set(undefined)
-    if (exchange?.phase !== 'arrived') enhancer.exchange.set(undefined)
-  }, [turnCount])
-
-  return { draft: { text, references }, isLocked, write }
+  useCell(enhancer.exchange)
+  useEffect(() => enhancer.onComposer(composer, turnCount))
+  return composer
 }
 
 export function EnhanceButton({ composer }: { composer: Composer }): ReactNode {

@@ -33,6 +33,7 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
   const found = rows.findIndex((row) => row.number === currentTurn)
   const current = found < 0 ? rows.length - 1 : found
   const wantsFocus = useRef(target !== undefined)
+  // oxlint-disable-next-line react/incompatible-library -- this concerns React Compiler, which the build does not use
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -42,7 +43,8 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
     overscan: 6,
     rangeExtractor: (range) => [...new Set([...defaultRangeExtractor(range), current])].toSorted((a, b) => a - b),
   })
-  useLayoutEffect(() => list.scrollToIndex(current, { align: target === undefined ? 'end' : 'start' }), [])
+  const [firstShown] = useState({ index: current, align: target === undefined ? 'end' : 'start' } as const)
+  useLayoutEffect(() => list.scrollToIndex(firstShown.index, { align: firstShown.align }), [list, firstShown])
   useLayoutEffect(() => {
     const opener = wantsFocus.current && scroller.current?.querySelector<HTMLElement>(`[data-index="${current}"] [aria-expanded]`)
     if (!opener) return

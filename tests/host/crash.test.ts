@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict'
 import { hash } from 'node:crypto'
 import { test } from 'node:test'
-import { VERSIONS, call, emit, hold, logFiles, notes, readLog } from '../support/index.ts'
+import { writeLogBeside } from '../support/dsh/logs.ts'
+import { VERSIONS, bash, call, emit, hold, logFiles, notes, readLog } from '../support/index.ts'
 import { SMALL, checkpointOf, compacted, start, succeeds, work } from './shared.ts'
 import { fill } from './trouble.ts'
 
@@ -138,6 +139,30 @@ for (const [side, version] of VERSIONS.entries()) {
       assert.deepEqual(promised.deadEnds.filter((deadEnd) => request.text.includes(`Try ${deadEnd}`)), [])
     }
     assert.doesNotMatch(host.stderr, /Tideline/)
+  })
+
+  // A power cut can tear a write, and DSH then keeps its whole lines.
+  test(`DSH ${version} goes on from a log that ends at any event inside one of our writes`, async (t) => {
+    // The restored text alone is more than this window holds.
+    const { host, chat, provider } = await start(t, { version, window: 100_000, maxTokens: 8192 })
+    await work(chat)
+    await chat.turn('Flood it', bash('seq -f "line %g of the flood" 20000'))
+    await succeeds(chat, '/compact')
+    const [path] = logFiles(host.home, chat.id)
+    const events = readLog(path)
+    const ends = events.filter(({ type, surfaceOp }) => type.startsWith('compaction/') || surfaceOp?.op === 'replace')
+    assert.equal(ends.length, 8, 'a restored text, its preview and a checkpoint')
+    const torn = ends.map(({ seq }) => writeLogBeside(path, events.slice(0, seq + 1)))
+
+    for (const id of torn) {
+      const survivor = await host.resume(id)
+      await survivor.turn('Where were we?')
+      await fill(survivor, 8000)
+      assert.match(checkpointOf(await compacted(survivor)), /Look at alpha[^]*Flood it/)
+    }
+    await host.restart()
+    for (const id of torn) await (await host.resume(id)).turn('Still there?')
+    assert.deepEqual([provider.requests.filter((request) => request.refused), host.stderr], [[], ''])
   })
 }
 

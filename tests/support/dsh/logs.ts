@@ -1,7 +1,8 @@
 // Session logs as DSH leaves them on disk.
-import { globSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { zstdDecompressSync } from 'node:zlib'
+import { randomUUID } from 'node:crypto'
+import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { constants, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import type { LogEvent } from './control-plugin.ts'
 
 /** The log of the session `id`, or of every session in `home`. */
@@ -19,4 +20,18 @@ export function readLog(path: string): LogEvent[] {
     rest = rest.subarray(engine.bytesWritten)
   }
   return Buffer.concat(frames).toString().trimEnd().split('\n').slice(1).map((line) => JSON.parse(line))
+}
+
+/** Stores `events` as a new session beside the one logged at `path`, and returns its id. */
+export function writeLogBeside(path: string, events: LogEvent[]): string {
+  const id = `session-${randomUUID()}`
+  const header = JSON.parse(zstdDecompressSync(readFileSync(path)).toString().split('\n', 1)[0]!)
+  const frame = (lines: unknown[]): Buffer => {
+    const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('').replaceAll(header.id, id)
+    return zstdCompressSync(text, { params: { [constants.ZSTD_c_checksumFlag]: 1 } })
+  }
+  const folder = join(path, '../..', id)
+  mkdirSync(folder)
+  writeFileSync(join(folder, basename(path)), Buffer.concat([frame([header]), frame(events)]))
+  return id
 }

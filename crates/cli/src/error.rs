@@ -9,6 +9,9 @@ use tideline_core::lookup::LookupError;
 pub enum Error {
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
+    /// Some other kind of file, which a search of a folder passes over.
+    #[error("{}: {cause}", path.display())]
+    NotALog { path: PathBuf, cause: String },
     #[error("{}:{line}: {cause}", path.display())]
     Line { path: PathBuf, line: u64, cause: String },
     #[error("{target} is no file or folder, and no session in {} has that id. `tideline sessions` lists them", home.display())]

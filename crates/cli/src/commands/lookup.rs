@@ -106,13 +106,16 @@ pub fn search(context: &Context, args: &Search) -> Result<Verdict> {
 pub fn recall(context: &Context, args: &Recall) -> Result<Verdict> {
     let recall = lookup::Recall { id: args.id.clone(), lines: args.lines.clone().unwrap_or_default(), offset: None };
     let asked = ask(context, &args.scope, |history, withheld| lookup::recall(history, withheld, &recall, None));
-    let pages: Vec<Sourced<Recalled>> = match asked {
+    let mut pages: Vec<Sourced<Recalled>> = match asked {
         Err(Error::Lookup(absent @ (LookupError::Missing { .. } | LookupError::Withheld(_)))) => {
             context.console.note(absent.to_string().replace("search_history", "`tideline search`"));
             Vec::new()
         }
         other => other?,
     };
+    // Forks hold the same message under the same handle.
+    let mut seen = HashSet::new();
+    pages.retain(|page| seen.insert(page.answer.to_string()));
     if args.raw {
         if pages.len() > 1 {
             let ids = pages.iter().take(5).map(|page| page.identity.id.clone()).collect();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tideline_core::log::Method;
 use tideline_core::marks::describe_turns;
-use tideline_core::report::{self, Audit, AuditedCompaction, Leak, Ledger, Spend, Totals};
+use tideline_core::report::{self, Audit, AuditedCompaction, Leak, Ledger, Means, Spend, Totals};
 
 use super::{Context, Verdict};
 use crate::args::Sources;
@@ -106,7 +106,8 @@ fn figures(spend: &Spend) -> [String; 4] {
 /// A row for the summary call, if there was one, and a row for the request that followed.
 fn compaction_rows(done: &AuditedCompaction) -> Vec<[String; 10]> {
     let what = match done.method {
-        Method::Foreign => "DSH or another engine".to_owned(),
+        Means::By(Method::Foreign) => "DSH or another engine".to_owned(),
+        Means::Prune => "old results pruned".to_owned(),
         method => format!("{}, {}", words(method), words(done.cause)),
     };
     let mut about = [format!("#{}", done.handle), count(done.turn), what, maybe(done.before), maybe(done.after)];

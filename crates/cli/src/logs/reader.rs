@@ -70,14 +70,16 @@ impl<'a> Reader<'a> {
         Ok(false)
     }
 
-    /// Reads the first line. `None` if this is some other kind of file.
-    pub fn preamble(&mut self) -> Result<Option<Preamble>> {
+    /// Reads the first line.
+    pub fn preamble(&mut self) -> Result<Preamble> {
+        let path = self.path;
+        let other_file = |cause: String| Error::NotALog { path: path.to_owned(), cause };
         if !self.advance()? {
-            return Ok(None);
+            return Err(other_file("the file holds no whole line".to_owned()));
         }
         match Preamble::read(utf8(&self.line).map_err(|cause| self.error(cause))?) {
-            Ok(preamble) => Ok(Some(preamble)),
-            Err(PreambleError::Absent) => Ok(None),
+            Ok(preamble) => Ok(preamble),
+            Err(absent @ PreambleError::Absent(_)) => Err(other_file(absent.to_string())),
             Err(error) => Err(self.error(error)),
         }
     }
@@ -88,7 +90,7 @@ impl<'a> Reader<'a> {
         decode: Decode,
         mut follow: impl FnMut(Event) -> std::result::Result<(), HistoryError>,
     ) -> Result<Vec<String>> {
-        let preamble = self.preamble()?.ok_or_else(|| self.error(PreambleError::Absent))?;
+        let preamble = self.preamble()?;
         let (mut seed_length, mut next_seq, mut gap): (_, Seq, _) = (preamble.seed_length, 0, None);
         while self.advance()? {
             let decoded =

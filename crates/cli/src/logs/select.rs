@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use tideline_core::log::PreambleError;
 use walkdir::WalkDir;
 
 use super::Log;
@@ -25,7 +24,7 @@ pub fn select(console: &Console, home: &Home, targets: &[PathBuf]) -> Result<Vec
     for target in targets {
         let found = match target {
             folder if folder.is_dir() => in_folder(folder),
-            file if file.exists() => vec![probe(file).and_then(|log| log.ok_or_else(|| not_a_log(file)))],
+            file if file.exists() => vec![probe(file)],
             id => vec![Ok(by_id(home, &id.to_string_lossy())?)],
         };
         logs.extend(readable(console, found));
@@ -63,7 +62,7 @@ fn by_id(home: &Home, target: &str) -> Result<Log> {
     }
     // A log whose header cannot be read is still known by its folder, and its own error says more.
     let is_meant = |error: &Error| match error {
-        Error::File { path, .. } | Error::Line { path, .. } => {
+        Error::File { path, .. } | Error::NotALog { path, .. } | Error::Line { path, .. } => {
             path.parent().and_then(Path::file_name).is_some_and(|id| starts(&id.to_string_lossy(), target))
         }
         _ => false,
@@ -107,7 +106,7 @@ fn in_folder(folder: &Path) -> Vec<Result<Log>> {
     paths.extend(generations.into_values().map(|(_, path)| path));
     let logs = paths.par_iter().filter(|path| !path.is_dir()).filter_map(|path| {
         let is_named_as_one = stem(path).and_then(generation).is_some();
-        probe(path).transpose().or_else(|| is_named_as_one.then(|| Err(not_a_log(path))))
+        Some(probe(path)).filter(|log| is_named_as_one || !matches!(log, Err(Error::NotALog { .. })))
     });
     errors.par_extend(logs);
     errors
@@ -123,16 +122,12 @@ fn generation(stem: &str) -> Option<u32> {
     if stem == "session" { Some(0) } else { stem.strip_prefix("session.v")?.parse().ok() }
 }
 
-fn not_a_log(path: &Path) -> Error {
-    Error::file(path, PreambleError::Absent)
-}
-
-fn probe(path: &Path) -> Result<Option<Log>> {
+fn probe(path: &Path) -> Result<Log> {
     let metadata = path.metadata().map_err(|error| Error::file(path, error))?;
     if !metadata.is_file() {
         return Err(Error::file(path, "a log is read more than once, so it must be a regular file"));
     }
     let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
     let preamble = Reader::open(path)?.preamble()?;
-    Ok(preamble.map(|preamble| Log { path: path.to_owned(), preamble, bytes: metadata.len(), modified }))
+    Ok(Log { path: path.to_owned(), preamble, bytes: metadata.len(), modified })
 }

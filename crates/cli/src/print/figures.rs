@@ -28,7 +28,12 @@ pub fn percent(share: Option<f64>) -> String {
 /// With a `+` where some calls have no known prices.
 pub fn dollars(spend: &Spend) -> String {
     let more = if spend.unpriced > 0 { "+" } else { "" };
-    spend.dollars.map_or(UNKNOWN.to_owned(), |dollars| format!("${dollars:.4}{more}"))
+    match spend.dollars {
+        None => UNKNOWN.to_owned(),
+        Some(f64::MIN_POSITIVE..0.00005) => format!("<$0.0001{more}"),
+        Some(dollars @ 10.0..) => format!("${dollars:.2}{more}"),
+        Some(dollars) => format!("${dollars:.4}{more}"),
+    }
 }
 
 /// What to say under a table that holds this sum.

@@ -104,7 +104,7 @@ fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Event> {
         "assistant/attempt" => read(line, attempt),
         "tool/ptc-dispatch" | "tool/code-dispatch" => read(line, |data: Dispatch| Body::Nested {
             outer: data.root_call_id,
-            call: Call::new("", data.name, data.arguments),
+            call: Call::new("", data.name, arguments(data.arguments.map_or("null", RawValue::get))),
             failed: data.is_error,
         }),
         "request/header" => read(line, header),
@@ -182,11 +182,17 @@ impl From<WireUsage> for Usage {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Dispatch {
+struct Dispatch<'a> {
     root_call_id: String,
     name: String,
-    arguments: Value,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
     is_error: bool,
+}
+
+/// What is not JSON, or nests too deep to be read, stays text.
+fn arguments(json: &str) -> Value {
+    from_js(json).unwrap_or_else(|_| json.into())
 }
 
 #[derive(Deserialize)]
@@ -322,10 +328,7 @@ impl<Blocks: Content> WireMessage<Blocks> {
             match block.r#type.as_str() {
                 "reasoning" => append(&mut reasoning, block.text),
                 "text" => append(&mut said, block.text),
-                "tool-call" => {
-                    let arguments = serde_json::from_str(&block.arguments).unwrap_or(Value::String(block.arguments));
-                    calls.push(Call::new(block.id, block.name, arguments));
-                }
+                "tool-call" => calls.push(Call::new(block.id, block.name, arguments(&block.arguments))),
                 _ => {}
             }
         }

@@ -5,10 +5,11 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use super::bill::{Errand, Logged, Spend, charges, notes_call};
+use super::means::{Means, compactions};
 use super::{Ledger, Shelf};
 use crate::config::Settings;
 use crate::history::{History, Ix};
-use crate::log::{Cause, Method, Model, Seq, Turns, Usage};
+use crate::log::{Cause, Model, Seq, Turns, Usage};
 use crate::marks::{self, Book, CallEntry, Mark, Purpose};
 use crate::tokens::Tokens;
 
@@ -65,7 +66,7 @@ pub struct AuditedCompaction {
     /// In which turn.
     pub turn: u32,
     /// How.
-    pub method: Method,
+    pub method: Means,
     /// Why. Only our own compactions say.
     pub cause: Option<Cause>,
     /// The size of the request before it.
@@ -132,11 +133,17 @@ pub fn audit(ledger: &Ledger, stored: &[CallEntry], settings: &Settings) -> Audi
         } += spend;
     }
     let calls: Vec<_> = ledger.logged().filter(|call| call.errand != Errand::FailedAttempt).collect();
-    let compactions = ledger.compactions().map(|ix| compaction(history, ix, &calls, settings)).collect();
+    let compactions =
+        compactions(history).into_iter().map(|done| compaction(history, done, &calls, settings)).collect();
     Audit { totals, compactions, discarded }
 }
 
-fn compaction(history: &History, ix: Ix, calls: &[Logged<&Model>], settings: &Settings) -> AuditedCompaction {
+fn compaction(
+    history: &History,
+    (ix, method): (Ix, Means),
+    calls: &[Logged<&Model>],
+    settings: &Settings,
+) -> AuditedCompaction {
     let node = &history[ix];
     let receipt = node.stamp().and_then(|stamp| stamp.receipt.as_ref());
     let (earlier, later) = calls.split_at(calls.partition_point(|call| call.node < ix));
@@ -148,7 +155,7 @@ fn compaction(history: &History, ix: Ix, calls: &[Logged<&Model>], settings: &Se
         handle: node.seq,
         time: node.time,
         turn: node.turn,
-        method: receipt.map_or(Method::Foreign, |receipt| receipt.method),
+        method,
         cause: receipt.map(|receipt| receipt.cause),
         before: last.and_then(size),
         after: next.and_then(size),

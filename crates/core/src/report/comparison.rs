@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::bill::{Spend, spend};
+use super::means::{Means, compactions};
 use super::{Point, timeline};
 use crate::engine::Conversation;
 use crate::log::Method;
@@ -31,6 +32,8 @@ pub struct Course {
     pub window: Tokens,
     /// The size of its largest request.
     pub peak: Tokens,
+    /// How many compactions it had: folds, checkpoints and passes that only pruned.
+    pub compactions: usize,
     /// How many times it was folded.
     pub folds: usize,
     /// How many checkpoints it has.
@@ -56,16 +59,18 @@ fn course(conversation: &Conversation) -> Course {
     let (Conversation { history, meter, .. }, scene) = (conversation, conversation.scene());
     let own = history.inherited();
     let requests = meter.readings.iter().filter(|reading| reading.reply >= own);
-    let compactions = meter.compactions.iter().filter(|done| done.node >= own);
-    let (folds, checkpoints): (Vec<_>, Vec<_>) = compactions.partition(|done| done.receipt.method == Method::Fold);
+    let all = compactions(history);
+    let count = |wanted: Means| all.iter().filter(|(_, means)| *means == wanted).count();
+    let (folds, prunings) = (count(Means::By(Method::Fold)), count(Means::Prune));
     let copies = (own..history.len()).map(|ix| &history[ix]).filter(|node| node.is_result() && !node.is_original());
     let cut: BTreeSet<_> = copies.map(|node| node.covers.start).collect();
     Course {
         spend: spend(conversation),
         window: scene.limits.window,
         peak: requests.map(|reading| reading.tokens).max().unwrap_or(0),
-        folds: folds.len(),
-        checkpoints: checkpoints.len(),
+        compactions: all.len(),
+        folds,
+        checkpoints: all.len() - folds - prunings,
         results_cut: cut.len(),
         timeline: timeline(&scene),
     }

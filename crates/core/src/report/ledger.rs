@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::bill::{Errand, Logged, Spend, charges};
+use super::means::{Means, compactions};
 use crate::config::Settings;
-use crate::history::{History, HistoryError, Ix, Node};
-use crate::log::{Body, Event, Model, Role, SessionInfo, Usage};
+use crate::history::{History, HistoryError, Ix};
+use crate::log::{Body, Event, Model, SessionInfo, Usage};
 use crate::marks::CallEntry;
 use crate::text;
 use crate::tokens::Tokens;
@@ -60,11 +61,6 @@ pub enum Presence {
     Overruled,
     /// It did, and we have made this many compactions.
     Acting(usize),
-}
-
-/// Whether a compaction starts with this node.
-pub(super) fn is_compaction(node: &Node) -> bool {
-    matches!(node.role(), Role::Foreign) || node.stamp().is_some_and(|stamp| stamp.receipt.is_some())
 }
 
 impl Ledger {
@@ -130,11 +126,6 @@ impl Ledger {
         })
     }
 
-    /// The compactions that the conversation did not inherit.
-    pub(super) fn compactions(&self) -> impl DoubleEndedIterator<Item = Ix> {
-        (self.history.inherited()..self.history.len()).filter(|&ix| is_compaction(&self.history[ix]))
-    }
-
     /// The conversation's title, or else how its first request opens.
     pub fn title(history: &History) -> String {
         let request = || history.originals(0..history.len()).find(|(_, node)| node.is_request()).map(|(_, n)| n.text());
@@ -152,7 +143,7 @@ impl Ledger {
             model: self.models[self.route].model.clone(),
             turns: history.turns().len(),
             tokens: last_usage.map(Usage::input),
-            compactions: self.compactions().count(),
+            compactions: compactions(history).len(),
             spend: charges(history, self.logged(), stored, settings).map(|(_, spend)| spend).sum(),
         }
     }
@@ -163,9 +154,10 @@ impl Ledger {
         let last_reply = self.logged().rfind(|call| call.errand == Errand::Reply && call.node >= history.inherited());
         let Some(last_reply) = last_reply else { return Presence::Unknown };
         let Some(since) = self.equipped_since else { return Presence::Absent(history[last_reply.node].time) };
-        match self.compactions().next_back() {
-            Some(last) if last > since && history[last].stamp().is_none() => Presence::Overruled,
-            _ => Presence::Acting(self.compactions().filter(|&ix| history[ix].stamp().is_some()).count()),
-        }
+        // Pruning does not show whose work it is.
+        let made = compactions(history).into_iter().filter(|(_, means)| *means != Means::Prune);
+        let (foreign, ours): (Vec<Ix>, Vec<Ix>) = made.map(|(ix, _)| ix).partition(|&ix| history[ix].stamp().is_none());
+        let is_overruled = foreign.last() > Some(&since).max(ours.last());
+        if is_overruled { Presence::Overruled } else { Presence::Acting(ours.len()) }
     }
 }

@@ -6,10 +6,10 @@ use crate::print::figures::count;
 
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 290.0;
-const LEFT: f64 = 48.0;
-const RIGHT: f64 = WIDTH - 16.0;
-const TOP: f64 = 12.0;
-const BOTTOM: f64 = HEIGHT - 40.0;
+const LEFT: f64 = 72.0;
+const RIGHT: f64 = WIDTH - 24.0;
+const TOP: f64 = 16.0;
+const BOTTOM: f64 = HEIGHT - 48.0;
 
 /// From zero to `end`, with a tick every `step`.
 struct Axis {
@@ -50,8 +50,8 @@ pub fn svg(Comparison { recorded, replayed, .. }: &Comparison) -> String {
     let mut below = |at: f64, down: f64, text: &str| {
         svg += &format!(r#"<text x="{at:.1}" y="{}" text-anchor="middle">{text}</text>"#, BOTTOM + down);
     };
-    requests.ticks().for_each(|tick| below(x(tick), 18.0, &count(tick)));
-    below((LEFT + RIGHT) / 2.0, 36.0, "Request");
+    requests.ticks().for_each(|tick| below(x(tick), 21.0, &count(tick)));
+    below((LEFT + RIGHT) / 2.0, 42.0, "Request");
     let line = |class: &str, course: &Course| {
         let points = course.timeline.iter().map(|p| format!("{:.1},{:.1} ", x(p.request as u64), y(p.tokens)));
         format!(r#"<polyline class="{class}" points="{}"/>"#, points.collect::<String>().trim_end())

@@ -17,7 +17,7 @@ pub fn page(outcome: &Outcome) -> String {
     notes.extend((outcome.sessions.len() > MOST_CHARTS).then(|| format!("The {MOST_CHARTS} dearest are shown.")));
     let notes: String = notes.iter().map(|note| format!("<p>{}</p>\n", escaped(note))).collect();
     let sections: String = outcome.sessions.iter().take(MOST_CHARTS).map(section).collect();
-    let verdict = verdict(&outcome.recorded, &outcome.replayed);
+    let verdict = escaped(&verdict(&outcome.recorded, &outcome.replayed));
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -37,8 +37,10 @@ pub fn page(outcome: &Outcome) -> String {
 
 fn section(Session { identity, title, comparison }: &Session) -> String {
     let (title, id) = (escaped(if title.is_empty() { &identity.id } else { title }), escaped(identity.short()));
-    let (verdict, chart) = (verdict(&comparison.recorded.spend, &comparison.replayed.spend), chart::svg(comparison));
-    let row = |[label, recorded, replayed]: [String; 3]| {
+    let (verdict, chart) =
+        (escaped(&verdict(&comparison.recorded.spend, &comparison.replayed.spend)), chart::svg(comparison));
+    let row = |cells: [String; 3]| {
+        let [label, recorded, replayed] = cells.map(|cell| escaped(&cell));
         format!("<tr><th scope=\"row\">{label}</th><td>{recorded}</td><td>{replayed}</td></tr>\n")
     };
     let rows = figures(comparison).map(row).concat();

@@ -82,7 +82,7 @@ fn route(recorded: &Conversation, args: &Replay) -> Route {
 }
 
 /// The figures of one conversation: a label, what was recorded, and what was replayed.
-fn figures(Comparison { recorded, replayed, .. }: &Comparison) -> [[String; 3]; 9] {
+fn figures(Comparison { recorded, replayed, .. }: &Comparison) -> [[String; 3]; 10] {
     let row = |label: &str, figure: fn(&Course) -> String| [label.to_owned(), figure(recorded), figure(replayed)];
     [
         row("Cost", |course| dollars(&course.spend)),
@@ -91,6 +91,7 @@ fn figures(Comparison { recorded, replayed, .. }: &Comparison) -> [[String; 3]; 
         row("Output", |course| count(course.spend.usage.output)),
         row("Peak request", |course| count(course.peak)),
         row("Window", |course| count(course.window)),
+        row("Compactions", |course| count(course.compactions)),
         row("Checkpoints", |course| count(course.checkpoints)),
         row("Folds", |course| count(course.folds)),
         row("Results cut", |course| count(course.results_cut)),
@@ -140,7 +141,7 @@ fn row(Session { identity, title, comparison }: &Session) -> [String; 6] {
         both(|course| dollars(&course.spend)),
         percent(comparison.saving),
         both(|course| count(course.peak)),
-        both(|course| count(course.folds + course.checkpoints)),
+        both(|course| count(course.compactions)),
         title.clone(),
     ]
 }

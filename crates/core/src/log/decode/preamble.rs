@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::from_js;
 use crate::log::{Seq, SessionInfo};
+use crate::text;
 
 /// What a log file says of itself.
 #[derive(Clone, Debug, Deserialize)]
@@ -25,9 +26,9 @@ pub struct Preamble {
 /// A first line that opens no log that can be read.
 #[derive(Debug, thiserror::Error)]
 pub enum PreambleError {
-    /// Some other kind of file.
-    #[error("not a DSH session log: the first line is not a session header")]
-    Absent,
+    /// Some other kind of file, which opens with this.
+    #[error("not a DSH session log: it opens with `{0}`, where a session header should be")]
+    Absent(String),
     /// Written by a later DSH.
     #[error("the log has format version {0}, and this release reads 0 to {newest}: update Tideline", newest = Preamble::NEWEST)]
     Newer(u64),
@@ -42,8 +43,11 @@ impl Preamble {
 
     /// Reads a log's first line.
     pub fn read(line: &str) -> Result<Self, PreambleError> {
-        let header = from_js::<Value>(line).ok().filter(|header| header["type"] == "session");
-        let header = header.ok_or(PreambleError::Absent)?;
+        let header = match from_js::<Value>(line) {
+            Ok(header) if header["type"] == "session" => header,
+            Err(error) if line.starts_with(r#"{"type":"session""#) => return Err(error.into()),
+            _ => return Err(PreambleError::Absent(text::opening(line, 30))),
+        };
         match header["version"].as_u64() {
             Some(version) if version > Self::NEWEST => Err(PreambleError::Newer(version)),
             _ => Ok(Self::deserialize(header)?),

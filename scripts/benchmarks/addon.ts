@@ -53,10 +53,11 @@ export class Core {
   }
 
   /** As the plugin does: the new events and the input go in as JSON, and the output comes back as JSON. */
-  async send(input: Input): Promise<Output> {
+  async send(input: Input, uncut: string[] = []): Promise<Output> {
     const events = this.#unsent
+    const texts = uncut.map((text) => Buffer.from(text))
     this.#unsent = ''
-    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }))) as Output
+    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }), texts)) as Output
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -1,6 +1,7 @@
 // The packed plugin beside stock DSH, on whole conversations.
+import type { Pace } from '../../tests/support/conversation/replay.ts'
 import { type Trial, trial } from '../../tests/support/conversation/trial.ts'
-import { type Conversation, Host, type HostOptions, type Usage, cost, tideline } from '../../tests/support/index.ts'
+import { type Conversation, Host, type Usage, cost, tideline } from '../../tests/support/index.ts'
 import { conversations } from './conversations.ts'
 import { count, median, percent, printHeading, printTable, sum, times, verdict } from './figures.ts'
 
@@ -39,6 +40,10 @@ function kept(pairs: Pair[], side: 'stock' | 'ours'): number {
   return total(pairs, side, ({ requestsKept }) => requestsKept) / total(pairs, side, ({ turns }) => turns)
 }
 
+function meanRequest(pairs: Pair[], side: 'stock' | 'ours'): number {
+  return total(pairs, side, ({ bill }) => bill.hit + bill.miss) / total(pairs, side, ({ steps, summaries }) => steps + summaries)
+}
+
 const MISHAPS: Record<string, (outcome: Trial) => number> = {
   Waits: ({ waits }) => waits,
   'Failed turns': ({ failedTurns }) => failedTurns.length,
@@ -48,6 +53,7 @@ const MISHAPS: Record<string, (outcome: Trial) => number> = {
 function figures(pairs: Pair[]): string[] {
   return [
     count(total(pairs, 'ours', ({ steps }) => steps)),
+    `${count(meanRequest(pairs, 'ours'))} (${count(meanRequest(pairs, 'stock'))})`,
     times(cheaper(pairs, cost)),
     times(cheaper(pairs, dearer)),
     `${percent(kept(pairs, 'ours'))} (${percent(kept(pairs, 'stock'))})`,
@@ -70,9 +76,19 @@ function verdicts(pairs: Pair[], { targets }: Setting): string[] {
   ]
 }
 
-async function play(options: HostOptions, conversation: Conversation): Promise<Trial> {
-  await using host = await Host.start(options)
-  return await trial(host, conversation, NOTES_CHARS)
+/** The two hosts take turns, so that both meet the same load and neither slows the other. */
+async function playBoth({ model }: Setting, conversation: Conversation): Promise<Omit<Pair, 'name'>> {
+  await using stockHost = await Host.start(model)
+  await using ourHost = await Host.start({ ...model, plugins: [tideline()] })
+  let previous: Promise<unknown> = Promise.resolve()
+  const oneAtATime: Pace = (play) => {
+    const result = previous.then(play)
+    previous = result
+    return result
+  }
+  const play = (host: Host): Promise<Trial> => trial(host, conversation, NOTES_CHARS, oneAtATime)
+  const [stock, ours] = await Promise.all([play(stockHost), play(ourHost)])
+  return { stock, ours }
 }
 
 const played = conversations({
@@ -82,21 +98,18 @@ const played = conversations({
 
 printHeading(
   'Bill',
-  "Each conversation is played through the real DSH with and without the plugin; stock's figures are in brackets. " +
+  "Each conversation is played through the real DSH with and without the plugin, a turn of each in turn; stock's figures are in brackets. " +
     "Against an uncached input token, a cache hit costs 0.02 and an output token 4 at Flash's tariff, and 0.1 and 5 at the dearer one. " +
     'The scripted provider counts four ASCII characters as a token, and takes ten steps over a summary; a wait is one for which the agent stood still. ' +
     "The step gap is the median time from an answer to the next request, as a share of stock's. A replay does not measure a live model's answers.",
 )
 for (const setting of SETTINGS) {
   const pairs: Pair[] = []
-  for (const [name, conversation] of played) {
-    const stock = await play(setting.model, conversation)
-    pairs.push({ name, stock, ours: await play({ ...setting.model, plugins: [tideline()] }, conversation) })
-  }
+  for (const [name, conversation] of played) pairs.push({ name, ...(await playBoth(setting, conversation)) })
   printTable([
-    [setting.name, 'Steps', 'Cheaper, Flash', 'Cheaper, dearer', 'Requests kept', ...Object.keys(MISHAPS), 'Step gap'],
+    [setting.name, 'Steps', 'Mean request', 'Cheaper, Flash', 'Cheaper, dearer', 'Requests kept', ...Object.keys(MISHAPS), 'Step gap'],
     ...pairs.map((pair) => [pair.name, ...figures([pair]), times(gapRatio(pair))]),
     ['**Pooled**', ...figures(pairs), ''],
-    ['Target', '', ...verdicts(pairs, setting)],
+    ['Target', '', '', ...verdicts(pairs, setting)],
   ])
 }

@@ -40,7 +40,7 @@ async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Bl
   await core.send({ kind: 'identify' })
   const stop = watchBlocks()
   const start = performance.now()
-  const { effects } = await core.send({ kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId, text }] } })
+  const { effects } = await core.send({ kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } }, [text])
   const elapsedMs = performance.now() - start
   const block = await stop()
   const [edit] = effects.flatMap((effect) => (effect.kind === 'write' ? effect.edits : []))

@@ -6,7 +6,7 @@ import type { Played } from './fast-loop.ts'
 import { count, mean, median, megabytes, ms, percent, printHeading, printTable, sum, times, verdict } from './figures.ts'
 import { PROBE, probe } from './probe.ts'
 
-const LONGEST = Number(process.env.LONGEST ?? 10e6)
+const LONGEST = 10e6
 /** A turn adds about 10,000 tokens, so a round takes a fresh conversation from 50k to 150k. */
 const ROUND_TURNS = 10
 const ROUNDS = 8

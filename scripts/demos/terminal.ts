@@ -7,7 +7,7 @@ const WINDOW = { window: 256_000, maxTokens: 32_000 }
 const RULE = 'From now on, never touch anything under src/ledger-v1: it is frozen for the audit.'
 const RULE_TURN = 2
 const WIDTH = Math.min(process.stdout.columns || 100, 120)
-const SHOWN_LINES = 3
+const SHOWN_LINES = 6
 
 const count = (value: number): string => value.toLocaleString('en')
 const heading = (text: string): void => console.log(`\n${styleText('bold', text)}\n`)
@@ -26,12 +26,13 @@ function printOutcomes(stock: Trial, ours: Trial): void {
   console.log(styleText('bold', `\n${row('', 'Stock DSH', 'With Tideline')}`))
   for (const [label, figure] of Object.entries(ROWS)) console.log(row(label, figure(stock), figure(ours)))
   console.log(`\n  The bill with Tideline is ${Math.round((100 * ours.cost) / stock.cost)}% of stock's, at DeepSeek Flash's prices.`)
+  console.log("  Stock leaves old requests to the summarizer, which may reword them. Tideline copies them.")
 }
 
-/** Keeps the start and the last line of each paragraph. */
+/** Keeps the start and the last line of each part. */
 function abridge(text: string): string[] {
-  return text.split(/\n{2,}/).flatMap((paragraph) => {
-    const lines = paragraph.split('\n').map((line) => (line.length > WIDTH - 4 ? `${line.slice(0, WIDTH - 5)}…` : line))
+  return text.split(/\n+(?=# \d\. )/).flatMap((part) => {
+    const lines = part.split(/\n+/).map((line) => (line.length > WIDTH - 4 ? `${line.slice(0, WIDTH - 5)}…` : line))
     const hidden = lines.length - SHOWN_LINES - 1
     if (hidden > 1) lines.splice(SHOWN_LINES, hidden, styleText('dim', `… ${hidden} more lines`))
     return lines
@@ -52,7 +53,7 @@ const steps = conversation.flatMap((turn) => turn.steps).length
 
 heading(`${conversation.length} turns and ${steps} steps of coding, through the real DSH, in a window of ${count(WINDOW.window)} tokens`)
 console.log(`  Turn ${RULE_TURN} sets a rule: "${RULE}"`)
-console.log('  The model is a script, so this shows what a model is sent and what that costs, not how it would answer.')
+console.log('  The model is a script: this shows what a model is sent and what that costs, not how it answers.')
 console.log('  Playing it without and with Tideline takes about half a minute…')
 
 await using stockHost = await Host.start(WINDOW)

@@ -33,10 +33,13 @@ export interface Outcome {
   commands: CommandResult[]
 }
 
+/** Decides when each turn or command is played. */
+export type Pace = <Result>(play: () => Promise<Result>) => Promise<Result>
+
 const isAnsweredStep = (request: ModelRequest): boolean => request.kind === 'step' && !request.refused
 
 /** Plays `conversation` in a new session of a host, or continues a session. A failed turn does not stop it. */
-export async function replay(target: Host | Session, conversation: Conversation): Promise<Outcome> {
+export async function replay(target: Host | Session, conversation: Conversation, pace: Pace = (play) => play()): Promise<Outcome> {
   const host = target instanceof Session ? target.host : target
   const { provider } = host
   const turns = conversation.filter((entry) => 'prompt' in entry)
@@ -50,11 +53,11 @@ export async function replay(target: Host | Session, conversation: Conversation)
   const gapsMs: number[] = []
   for (const entry of conversation) {
     if ('command' in entry) {
-      commands.push(await session.command(entry.command))
+      commands.push(await pace(() => session.command(entry.command)))
       continue
     }
     const first = provider.requests.length
-    const end = await session.tryTurn(entry.prompt, ...entry.steps)
+    const end = await pace(() => session.tryTurn(entry.prompt, ...entry.steps))
     if (end.kind !== 'completed') failedTurns.push({ turn: turns.indexOf(entry) + 1, end })
     const steps = provider.requests.slice(first).filter(isAnsweredStep)
     gapsMs.push(...steps.slice(1).map((step, index) => step.arrivedAt - steps[index]!.answeredAt!))

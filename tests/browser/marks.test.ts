@@ -1,7 +1,7 @@
 // Marking turns: under a reply, in the list, by a command and from another tab.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { assertAccessible, becomes, button, closePanel, openPanel, openTab, showSession, submit, view } from '../support/browser.ts'
+import { assertAccessible, becomes, button, closePanel, openPanel, openTab, showSession, submit, titleOf, view } from '../support/browser.ts'
 import { VERSIONS } from '../support/index.ts'
 import { converse, nextRequest, stage } from './stage.ts'
 
@@ -67,6 +67,14 @@ for (const version of VERSIONS) {
       assert.doesNotMatch(request, /birch|cedar/i)
       assert.match(request, /The answer is ALDER-WORD/)
       assert.match(request, /mentioned .*DAMSON-WORD/)
+    })
+
+    await t.test('the marks show after a restart, before the conversation goes on', async () => {
+      await page.goto('about:blank')
+      await host.restart()
+      await page.goto(host.url)
+      await page.getByText(titleOf(chat)).first().click()
+      await becomes(() => pressed(replies), ['Pin turn 1', 'Exclude turn 2', 'Exclude turn 3'])
     })
   })
 }

@@ -34,11 +34,11 @@ for (const version of VERSIONS) {
       await until(async () => (await percent()) >= before + 2)
       assert.ok(Math.abs((await percent()) - steps.last.tokens / 1000) < 5)
       await host.updateSettings({ auto: false, thresholdTokens: steps.last.tokens + 4000 })
-      await toolbar.getByText('Nearly full').waitFor()
+      await toolbar.getByText('Time to compact').waitFor()
       await assertAccessible(page)
       await host.updateSettings({ thresholdTokens: 70_000 })
       await button(toolbar, /Summarizes at 70k/).waitFor()
-      await toolbar.getByText('Nearly full').waitFor({ state: 'detached' })
+      await toolbar.getByText('Time to compact').waitFor({ state: 'detached' })
     })
 
     await t.test('cancels a compaction, and changes nothing', async () => {

@@ -48,9 +48,14 @@ export async function openTab(browser: Browser, host: Host, options: BrowserCont
   return page
 }
 
+/** The title that `showSession` gives. */
+export function titleOf(session: Session): string {
+  return `Chat ${session.id.slice(-6)}`
+}
+
 /** Switches the app to a session that the test has already talked in. */
 export async function showSession(page: Page, session: Session): Promise<void> {
-  const title = `Chat ${session.id.slice(-6)}`
+  const title = titleOf(session)
   await session.host.evaluate(async (ctx, sessionId, title) => void (await ctx.get('sessionController').rename({ sessionId, title })), session.id, title)
   await page.getByText(title).first().click()
   // The title now stands in the header as well as in the sidebar.

@@ -19,7 +19,7 @@ export const en: Record<keyof typeof zh, string> = {
   'usage': 'Context {percent} · {used} / {window} tokens',
   'usage.trigger': 'Summarizes at {trigger}',
   'usage.near': 'Compaction is near',
-  'usage.nearManual': 'Nearly full. Compact soon',
+  'usage.nearManual': 'Time to compact',
   'usage.preparing': 'Preparing a summary',
 
   'compact': 'Compress Summary',

@@ -17,7 +17,7 @@ export const zh = {
   'usage': '上下文已用 {percent} · {used} / {window} tokens',
   'usage.trigger': '{trigger} 时触发总结',
   'usage.near': '即将自动压缩',
-  'usage.nearManual': '即将用满，建议压缩',
+  'usage.nearManual': '建议现在压缩',
   'usage.preparing': '正在后台准备总结',
 
   'compact': '压缩总结',

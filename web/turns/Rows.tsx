@@ -88,7 +88,7 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
                 </button>
                 <span className={css.facts}>
                   <MarkTag mark={row.mark} />
-                  <span className={css.size}>{t('turns.steps', { count: row.steps })} · {tokens(row.tokens)}</span>
+                  <span className={css.size}>{t('turns.steps', { count: row.steps })} · {tokens(row.tokens)} tok</span>
                   <span className={css.state}>{row.isRunning ? <Tag tone="info">{t('turns.running')}</Tag> : row.state === 'inView' ? t('state.inView') : <StateTag state={row.state} />}</span>
                 </span>
                 <span className={css.marks}>

@@ -33,9 +33,9 @@ function breakCore(host, trigger, panicking) {
     const load = process.getBuiltinModule('node:module').createRequire(shipped)
     const { prototype } = load(shipped).Engine
     const { send } = prototype
-    prototype.send = function (events, envelope) {
-      if (!`${events}${envelope}`.includes(text)) return send.call(this, events, envelope)
-      return other ? load(other).send(events) : send.call(this, 'garbled\n', envelope)
+    prototype.send = function (events, ...rest) {
+      if (![events, ...rest].join().includes(text)) return send.call(this, events, ...rest)
+      return other ? load(other).send(events) : send.call(this, 'garbled\n', ...rest)
     }
   }, addonIn(join(host.home, 'profiles/sdk')), trigger, panicking)
 }

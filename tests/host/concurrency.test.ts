@@ -49,7 +49,7 @@ for (const version of VERSIONS) {
       assert.match(checkpointOf(last), /(Survey|Work on) TAG/)
       assert.match(last.results.at(-1).text, TAGS)
     }
-    assert.ok(summaries.requests.length >= scripts.size && summaries.requests.every((request) => tagsIn(request).length === 1))
+    assert.ok(summaries.requests.length >= CONVERSATIONS && summaries.requests.every((request) => tagsIn(request).length === 1))
     assert.deepEqual(provider.requests.filter((request) => request.refused), [])
     assert.doesNotMatch(host.stderr, /Tideline/)
   })

@@ -6,7 +6,7 @@ import { isCutShort } from './elf.ts'
 import type { Manifest } from './generated/Manifest.ts'
 
 export interface NativeEngine {
-  send(events: string, envelope?: string): Promise<string>
+  send(events: string, envelope?: string, texts?: Buffer[]): Promise<string>
   close(): Promise<unknown>
 }
 

@@ -1,7 +1,8 @@
 // The line to one conversation's core: it feeds the log's new events, and passes inputs one at a time.
 
+import { setImmediate as yieldToHost } from 'node:timers/promises'
 import type { Core, NativeEngine } from './addon.ts'
-import { serialize } from './dsh/log.ts'
+import { serialize, textOf } from './dsh/log.ts'
 import type { Session } from './dsh/types.ts'
 import type { Envelope } from './generated/Envelope.ts'
 import type { Output } from './generated/Output.ts'
@@ -23,28 +24,40 @@ export class Channel {
     this.#wanted = new Set(manifest.eventTypes)
   }
 
-  async send(message: Omit<Envelope, 'now'>): Promise<Output> {
-    let events = this.#batch()
-    while (this.#fed < this.#session.seq) {
-      await this.#engine.send(events)
-      events = this.#batch()
+  /** `uncut` holds the texts of the input's uncut results. */
+  async send(message: Omit<Envelope, 'now'>, uncut: string[] = []): Promise<Output> {
+    let batch = this.#batch()
+    while (batch.text !== undefined || this.#fed < this.#session.seq) {
+      await this.#engine.send(batch.events, undefined, await toBytes(batch.text === undefined ? [] : [batch.text]))
+      batch = this.#batch()
     }
-    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), ...message }))) as Output
+    const envelope = JSON.stringify({ now: Date.now(), ...message })
+    return JSON.parse(await this.#engine.send(batch.events, envelope, await toBytes(uncut))) as Output
   }
 
-  #batch(): string {
+  /** The next events, up to and including one whose text is long enough to travel apart. */
+  #batch(): { events: string; text?: string } {
     let events = ''
     while (this.#fed < this.#session.seq && events.length < BATCH_CHARS) {
       const event = this.#session.eventAt(this.#fed++)
       if (!event || !this.#wanted.has(event.type)) continue
       if (event.type === 'turn/start') this.turn = event.data.turn as number
       if (event.type === 'turn/end') this.turn = null
+      const text = event.type === 'tool/result' ? textOf(event.data.message?.content ?? []) : ''
+      if (text.length > BATCH_CHARS) return { events: events + serialize(event, { withText: false }), text }
       events += `${serialize(event)}\n`
     }
-    return events
+    return { events }
   }
 
   close(): Promise<unknown> {
     return this.#engine.close()
   }
+}
+
+/** Each text gets a tick of its own. */
+async function toBytes(texts: string[]): Promise<Buffer[]> {
+  const bytes: Buffer[] = []
+  for (const text of texts) bytes.push(Buffer.from(await yieldToHost(text)))
+  return bytes
 }

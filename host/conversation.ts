@@ -133,7 +133,9 @@ export class Conversation {
 
   async #exchange(input: Input, route?: Route): Promise<Output> {
     const jobs = input.kind === 'boundary' ? running(this.#environment.ctx, this.agent) : undefined
-    const output = await this.#channel.send({ input, route, running: jobs })
+    const uncut = input.kind === 'boundary' && input.moment.kind === 'step' ? input.moment.uncut : []
+    const texts = uncut.map(({ callId }) => this.uncut.get(callId) ?? '')
+    const output = await this.#channel.send({ input, route, running: jobs }, texts)
     this.acting = output.acting
     for (const effect of output.effects) {
       const trouble = await this.#perform(effect)

@@ -50,7 +50,7 @@ export function offerTools(plugin: Plugin, agent: Agent): Fiber {
     for (const tool of plugin.core.manifest.tools) {
       const execute = async (args: unknown, caller: ToolExecution): Promise<Content> => {
         const { reply } = await plugin.conversationOf(caller.agent ?? agent).send({ kind: 'tool', name: tool.name, args: args ?? {} })
-        if (reply?.kind !== 'content') throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'There was no answer.')
+        if (reply?.kind !== 'content') throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'The arguments nest too deep.')
         return { text: reply.text, images: reply.images }
       }
       claim(plugin, `the tool ${tool.name}`, tools.get(tool.name, agent), () => tools.register({ ...tool, output: OUTPUT, execute }))

@@ -2,9 +2,10 @@
 
 import type { Core } from './addon.ts'
 import { Conversation, type Environment } from './conversation.ts'
+import { isStep, repaired } from './dsh/log.ts'
 import { enabledAmong, packageOf, removalCommand } from './dsh/plugins.ts'
 import { Takeover } from './dsh/takeover.ts'
-import type { Agent, Context, Fiber } from './dsh/types.ts'
+import type { Agent, Context, Fiber, Message } from './dsh/types.ts'
 import type { Input } from './generated/Input.ts'
 import type { SettingError } from './generated/SettingError.ts'
 import { ownRequests } from './model-call.ts'
@@ -69,11 +70,16 @@ export class Plugin {
   #followSteps(): void {
     const { ctx } = this
     ctx.on('agent/pre-step', async ({ agent, messages, step, signal }, next) => {
-      const added = await this.#attempt(agent, ({ requests }) => {
-        this.#hold(agent)
-        return requests.beforeStep(messages, signal)
-      })
+      const prepare = (): Promise<Message[] | undefined> =>
+        this.#attempt(agent, ({ requests }) => {
+          this.#hold(agent)
+          return requests.beforeStep(messages, signal)
+        })
+      let added = await prepare()
+      const logged = agent.session.seq
       const decision = await next()
+      // Another engine may just have summarized the pins away.
+      if (agent.session.seq !== logged && !this.#isActing(agent)) added = await prepare()
       // A message of ours must not cause a step that would otherwise not happen.
       if (!added?.length || !decision.messages || (step === 1 && decision.messages.length === 0)) return decision
       return { ...decision, messages: [...added, ...decision.messages] }
@@ -90,7 +96,7 @@ export class Plugin {
       const served = this.#served.get(options.sessionId ?? '')
       if (!served || ownRequests.has(options)) return next()
       const { requests, conversation: { agent } } = served
-      if (options.purpose !== 'compaction') return options.purpose === undefined ? requests.step(next) : next()
+      if (options.purpose !== 'compaction') return isStep(options) ? requests.step(next) : next()
       // Nobody asked for a summary in mid-turn, so it comes from an engine that only seemed silenced.
       if (agent.status === 'running' && this.#isActing(agent)) this.#cede(agent)
       return requests.foreignSummary(ctx, options, next)
@@ -99,15 +105,20 @@ export class Plugin {
 
   #followTools(): void {
     this.ctx.on('tools/pre-execute', async ({ agent, name, arguments: args }, next) => {
-      const output = agent && (await this.#attempt(agent, ({ conversation }) => conversation.send({ kind: 'guard', name, args: args ?? null })))
+      if (!agent || !this.core.manifest.guardedTools.includes(name.toLowerCase())) return next()
+      const output = await this.#attempt(agent, ({ conversation }) => conversation.send({ kind: 'guard', name, args: args ?? null }))
       return output?.reply?.kind === 'refusal' ? { kind: 'deny', reason: output.reply.failure.message } : next()
     })
     this.ctx.on('tools/post-execute', async (execution, result, next) => {
       const decision = await next()
-      if (execution.agent && execution.parent === undefined && decision.kind === 'accept') {
-        await this.#attempt(execution.agent, async ({ requests }) => requests.uncut.note(execution, decision.content ?? result.content, result.value))
-      }
-      return decision
+      if (!execution.agent || execution.parent !== undefined || decision.kind !== 'accept' || 'value' in decision) return decision
+      const content = await this.#attempt(execution.agent, async ({ requests }) => {
+        const given = decision.content ?? result.content
+        const mended = repaired(given)
+        requests.uncut.note(execution, mended ?? given, result.value)
+        return mended
+      })
+      return content ? { ...decision, content } : decision
     })
   }
 

@@ -36,7 +36,7 @@ export class Requests {
   }
 
   async #step(route: Route, signal: AbortSignal): Promise<Output> {
-    const uncut = [...this.#conversation.uncut].map(([callId, text]) => ({ callId, text }))
+    const uncut = [...this.#conversation.uncut.keys()].map((callId) => ({ callId }))
     this.#route = route
     this.#verdict = await this.#conversation.boundary({ kind: 'step', incoming: this.#incoming, uncut }, route, signal)
     return this.#verdict

@@ -6,7 +6,7 @@ import * as llm from '@deepseek-ai/dsh-llm'
 import type { Edit } from '../generated/Edit.ts'
 import type { Stamp } from '../generated/Stamp.ts'
 import type { Usage } from '../generated/Usage.ts'
-import type { Block, Context, Message, Session, SessionEvent } from './types.ts'
+import type { Block, Context, Message, Session, SessionEvent, StreamOptions } from './types.ts'
 
 const PLUGIN = 'dsh-tideline'
 
@@ -18,15 +18,27 @@ export function missingExports(): string[] {
 }
 
 /** An event as one line for the core, without the bulky fields that it never reads. */
-export function serialize(event: SessionEvent): string {
+export function serialize(event: SessionEvent, { withText = true } = {}): string {
   if (event.type === 'assistant/attempt') return JSON.stringify(event)
   const { stream: _stream, meta: _meta, summary: _summary, rawOutput: _raw, ...data } = event.data
   if (event.type.endsWith('-dispatch')) delete data.content
-  return JSON.stringify({ ...event, data, sourceEventSeqs: undefined })
+  const withoutText = (key: string, value: unknown): unknown => (key === 'text' ? undefined : value)
+  return JSON.stringify({ ...event, data, sourceEventSeqs: undefined }, withText ? undefined : withoutText)
 }
 
 export function textOf(blocks: Block[]): string {
   return blocks.flatMap((block) => (block.content ? textOf(block.content) : (block.text ?? []))).join('\n')
+}
+
+/** The blocks with half characters replaced, if they hold any. Providers refuse them, in DSH's log upload too. */
+export function repaired(blocks: Block[]): Block[] | undefined {
+  if (blocks.every((block) => block.text?.isWellFormed() ?? true)) return undefined
+  return blocks.map((block) => (block.text === undefined ? block : { ...block, text: block.text.toWellFormed() }))
+}
+
+/** Whether a request is an agent's step, rather than a title, a summary or another plugin's call. */
+export function isStep(options: StreamOptions): boolean {
+  return llm.isAgentLoopRequest?.(options) ?? options.purpose === undefined
 }
 
 /** Log format 3 files every plugin under one kind; format 4 gives each its own. */

@@ -5,6 +5,7 @@ declare module '@deepseek-ai/dsh-llm' {
     content: import('./types.ts').Block[]
     source: object
   }): import('./types.ts').Message
+  export const isAgentLoopRequest: ((options: object) => boolean) | undefined
   export class BlockAssembler {
     usage?: import('./types.ts').HostUsage
     finish: { kind: string; failure?: import('./types.ts').HostFailure }

@@ -39,7 +39,7 @@ export class Uncut {
         const all = await contents(spillPath, (bytes) => bytes <= MOST_BYTES)
         if (all !== undefined) text = text.replace(`${tail}\n[output truncated; full output: ${spillPath}]`, () => all)
       }
-      if (text !== logged) whole.set(callId, text.toWellFormed())
+      if (text !== logged) whole.set(callId, text)
     }
     this.#seen.clear()
     return whole
@@ -53,7 +53,7 @@ export class Uncut {
 async function wasSpilled(logged: string, text: string): Promise<boolean> {
   const path = SPILL_NOTICE.exec(logged.slice(-2000))?.[1]
   const size = Buffer.byteLength(text)
-  return path !== undefined && size <= MOST_BYTES && (await contents(path, (bytes) => bytes === size)) === text.toWellFormed()
+  return path !== undefined && size <= MOST_BYTES && (await contents(path, (bytes) => bytes === size)) === text
 }
 
 async function contents(path: string, hasSize: (bytes: number) => boolean): Promise<string | undefined> {

@@ -20,6 +20,10 @@ eventTypes: Array<string>,
  */
 tools: Array<ToolSpec>, 
 /**
+ * The tools, in lower case, to ask about before they run.
+ */
+guardedTools: Array<string>, 
+/**
  * The user's commands.
  */
 commands: Array<CommandSpec>, 

@@ -7,8 +7,4 @@ export type Uncut = {
 /**
  * Its call.
  */
-callId: string, 
-/**
- * Its text.
- */
-text: string, };
+callId: string, };

@@ -155,6 +155,15 @@ for (const version of VERSIONS) {
   })
 }
 
+test('with engine: false, pins are back in the very request that follows a stock summary', async (t) => {
+  const stock = { id: 'compaction-basic', config: { thresholdRatio: 0.04, retainTokens: 4000 } }
+  const { chat, steps } = await start(t, { settings: { engine: false }, patch: [stock] })
+  await succeeds(chat, '/pin Never push.')
+  await chat.turn('Read it all', ...reads('file', 30, 1800))
+  assert.match(steps.last.text, /<compacted-summary>/)
+  assert.ok(steps.requests.every(({ text }) => text.includes('Rule 1: Never push.')))
+})
+
 test('a turn that does not exist or is still running cannot be marked', async (t) => {
   const { chat, steps } = await start(t)
   await chat.turn('First')

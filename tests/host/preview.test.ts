@@ -110,6 +110,7 @@ test('search finds a Chinese word inside a sentence, skips its own output, and r
     ['recall', { id: '#99999' }, /No message has the handle #99999.*go up to #\d+/],
     ['recall', { id: 'yesterday' }, /Use a handle such as #412/],
     ['search_history', { query: '/(unclosed/' }, /unclosed/],
+    ['recall', { id: JSON.parse(`${'['.repeat(200)}${']'.repeat(200)}`) }, /nest too deep/],
     ['search_history', { query: 'x', turn: '70' }, /no turn 70/],
   ]
   for (const [name, args, message] of errors) {

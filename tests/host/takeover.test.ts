@@ -31,6 +31,7 @@ for (const version of VERSIONS) {
       const { code, stdout } = await host.runHeadless('Read everything')
       assert.deepEqual([code, stdout.trim(), host.provider.overflows], [0, 'Finished.', []])
       assert.match(checkpointOf(host.provider.steps.last), /Read everything/)
+      assert.deepEqual(host.provider.steps.requests[0].tools, host.provider.steps.last.tools, 'our tools are there from the start')
     })
 
     test("a subagent is compacted, and keeps its task as it would a user's request", async (t) => {

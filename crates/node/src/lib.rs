@@ -6,7 +6,7 @@ mod job;
 use std::sync::{Arc, Mutex};
 
 use napi::Result;
-use napi::bindgen_prelude::AsyncTask;
+use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi_derive::napi;
 use tideline_core::config::Settings;
 use tideline_core::{engine, log, tokens};
@@ -49,16 +49,25 @@ impl Engine {
     }
 
     /// Feeds events, one to a line, then handles the envelope if there is one.
+    ///
+    /// Escaping megabytes as JSON would hold the event loop, so long `texts` come as bytes: with an envelope, those of
+    /// its uncut results; without one, that of the last event's message.
     #[napi]
-    pub fn send(&self, events: String, envelope: Option<String>) -> AsyncTask<Job> {
+    pub fn send(&self, events: String, envelope: Option<String>, texts: Option<Vec<Buffer>>) -> AsyncTask<Job> {
         let shared = Arc::clone(&self.0);
         spawn(move || {
             let mut guard = shared.lock().map_err(|_| "the core panicked earlier")?;
             let engine = guard.as_mut().ok_or("the conversation is closed")?;
-            for line in events.lines() {
-                engine.follow(log::decode(line)?)?;
+            let texts = texts.iter().flatten().map(|bytes| String::from_utf8(bytes.to_vec()));
+            let mut texts = texts.collect::<std::result::Result<Vec<_>, _>>()?;
+            let mut events = events.lines().map(log::decode).collect::<std::result::Result<Vec<_>, _>>()?;
+            if let Some(log::Event { body: log::Body::Message(message), .. }) = events.last_mut()
+                && let Some(text) = texts.pop_if(|_| envelope.is_none())
+            {
+                message.text = text;
             }
-            let output = envelope.map(|json| log::from_js(&json)).transpose()?.map(|envelope| engine.handle(envelope));
+            events.into_iter().try_for_each(|event| engine.follow(event))?;
+            let output = envelope.map(|json| engine.handle_json(&json, texts)).transpose()?;
             Ok(serde_json::to_string(&output)?)
         })
     }
@@ -69,7 +78,15 @@ impl Engine {
         let shared = Arc::clone(&self.0);
         spawn(move || {
             shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner).take();
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            malloc_trim(0);
             Ok(String::new())
         })
     }
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+unsafe extern "C" {
+    /// glibc keeps what a pool thread frees until it is asked to give it back.
+    safe fn malloc_trim(pad: usize) -> i32;
 }

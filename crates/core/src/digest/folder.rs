@@ -19,7 +19,9 @@ pub(super) fn abbreviated(entries: &str) -> Cow<'_, str> {
     let paths = |line| PATH.captures_iter(line).filter_map(|found| found.get(1));
     let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
     for path in entries.lines().filter(is_call).flat_map(paths).map(|found| found.as_str()) {
-        path.match_indices('/').for_each(|(end, _)| *uses.entry(&path[..end]).or_default() += 1);
+        let is_folder = !crate::tools::path::file_name(path).contains('.');
+        let ends = path.match_indices('/').map(|(end, _)| end).chain(is_folder.then_some(path.len()));
+        ends.for_each(|end| *uses.entry(&path[..end]).or_default() += 1);
     }
     let saving = |(folder, uses): &(&str, usize)| (uses - 1) * folder.len().saturating_sub(STAND_IN.len());
     let best = uses.into_iter().max_by_key(|entry| (saving(entry), entry.0));

@@ -22,6 +22,8 @@ pub struct Manifest {
     pub event_types: Vec<&'static str>,
     /// The model's tools.
     pub tools: Vec<ToolSpec>,
+    /// The tools, in lower case, to ask about before they run.
+    pub guarded_tools: Vec<&'static str>,
     /// The user's commands.
     pub commands: Vec<CommandSpec>,
     /// The settings.
@@ -36,6 +38,7 @@ pub fn manifest() -> Manifest {
         version: env!("CARGO_PKG_VERSION"),
         event_types: EVENT_TYPES.into(),
         tools: lookup::tools().into(),
+        guarded_tools: crate::tools::writing_tools(),
         commands: commands(),
         settings: catalog(),
         rivals: RIVALS.into(),

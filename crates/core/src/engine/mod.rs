@@ -31,7 +31,7 @@ use crate::config::Settings;
 use crate::cost::{Meter, Route};
 use crate::failure::Failure;
 use crate::history::{History, HistoryError};
-use crate::log::{Call, Event, Model, SessionInfo};
+use crate::log::{self, Call, Event, Model, SessionInfo};
 use crate::lookup::{self, LookupError, Recall, Search};
 use crate::marks::{self, Book, CallEntry, Purpose, Record};
 use crate::scene::{Running, Scene};
@@ -119,6 +119,23 @@ impl Engine {
     /// Takes the next event of the log.
     pub fn follow(&mut self, event: Event) -> Result<(), HistoryError> {
         self.conversation.follow(event)
+    }
+
+    /// As [`Engine::handle`], for an envelope as JSON, and the texts of its uncut results in order.
+    pub fn handle_json(&mut self, json: &str, texts: Vec<String>) -> serde_json::Result<Output> {
+        let mut envelope: Envelope = match log::from_js(json) {
+            Ok(envelope) => envelope,
+            // JavaScript writes valid JSON, so this is a model's or a browser's value that nests too deep.
+            Err(error) if error.is_syntax() => {
+                let reply = Some(Reply::Done { outcome: Outcome::error(format!("Not a valid request: {error}.")) });
+                return Ok(Output { reply, acting: self.conversation.scene().policy.engine, ..Output::default() });
+            }
+            Err(error) => return Err(error),
+        };
+        if let Input::Boundary { moment: Moment::Step { uncut, .. }, .. } = &mut envelope.input {
+            uncut.iter_mut().zip(texts).for_each(|(uncut, text)| uncut.text = text);
+        }
+        Ok(self.handle(envelope))
     }
 
     /// Decides what to do about an input.

@@ -76,7 +76,7 @@ pub enum Input {
         /// What came back.
         answer: Answer,
     },
-    /// Any tool is about to run.
+    /// A guarded tool is about to run.
     Guard {
         /// The tool.
         name: String,

@@ -16,7 +16,7 @@ pub use deed::Deed;
 pub use node::{Ix, Nested, Node, message_tokens};
 pub use units::Unit;
 
-use crate::log::{Body, Event, Message, Role, Seq, SessionInfo};
+use crate::log::{Body, Event, Lifetime, Message, Role, Seq, SessionInfo};
 use crate::tokens::Tokens;
 use crate::tools::Action;
 
@@ -102,6 +102,7 @@ impl History {
         };
         match &message.role {
             Role::Relay(sender) if self.info.parent_session.as_ref() == Some(sender) => message.role = Role::Request,
+            Role::Context(Lifetime::Standing) => {}
             Role::Request | Role::Context(_) if !hidden.is_empty() => message.role = Role::Foreign,
             Role::Reply(_) => self.steps += 1,
             _ => {}

@@ -25,7 +25,8 @@ const LEAST_SHARE: Tokens = 150;
 pub struct Uncut {
     /// Its call.
     pub call_id: String,
-    /// Its text.
+    /// Its text. It may be many megabytes, so it travels beside the JSON.
+    #[serde(skip)]
     pub text: String,
 }
 
@@ -62,12 +63,15 @@ pub fn edits(scene: &Scene, uncut: &[Uncut]) -> Vec<Edit> {
         fit(scene, &mut arrivals);
     }
     for Arrival { node, deed, is_restored, shown, .. } in arrivals {
-        let handle = history[node.covers.start].seq;
-        let as_logged = || match is_restored {
+        let original = &history[node.covers.start];
+        // A power cut can end the log between a full text and the preview that hides it.
+        let is_uncovered = original.fuller.is_some_and(|ix| history[ix].seq == node.seq);
+        let as_logged = || match is_restored || is_uncovered {
             true => Some(format!(
-                "{}{handle}: DSH left out the middle; recall has all of it.]\n{}",
+                "{}{}: DSH left out the middle; recall has all of it.]\n{}",
                 frame::PREVIEW,
-                node.text()
+                original.seq,
+                original.text()
             )),
             false => node.message.ill_formed.then(|| node.text().to_owned()),
         };

@@ -15,6 +15,16 @@ pub const SEARCH_TOOL: &str = "search_history";
 /// The name of our recall tool.
 pub const RECALL_TOOL: &str = "recall";
 
+const WRITE_TOOLS: [&str; 3] = ["write", "write_file", "create"];
+const EDIT_TOOLS: [&str; 4] = ["edit", "edit_file", "str_replace", "insert"];
+/// Its `command` argument says which tool it acts as.
+const EDITOR_TOOL: &str = "str_replace_editor";
+
+/// The tools, in lower case, that may write or edit a file.
+pub fn writing_tools() -> Vec<&'static str> {
+    WRITE_TOOLS.into_iter().chain(EDIT_TOOLS).chain([EDITOR_TOOL]).collect()
+}
+
 /// Argument names that tools use for the same thing.
 pub mod keys {
     /// A file.
@@ -69,15 +79,15 @@ impl Action {
     /// Recognises DSH's own tools and the usual names for their likes.
     pub fn of(call: &Call, cwd: &str) -> Self {
         let name = call.name.to_ascii_lowercase();
-        let verb = if name == "str_replace_editor" { call.arg(keys::COMMAND).unwrap_or_default() } else { &name };
+        let verb = if name == EDITOR_TOOL { call.arg(keys::COMMAND).unwrap_or_default() } else { &name };
         let file = call.arg(keys::PATH).map(|file| path::resolve(cwd, file));
         match (verb, file) {
             ("read" | "read_file" | "view" | "read_image", Some(path)) => {
                 let first_line = call.arg(&["offset"]).and_then(|line| line.parse().ok()).unwrap_or(1);
                 Self::Read { path, first_line }
             }
-            ("write" | "write_file" | "create", Some(path)) => Self::Write(path),
-            ("edit" | "edit_file" | "str_replace" | "insert", Some(path)) => Self::Edit(path),
+            (_, Some(path)) if WRITE_TOOLS.contains(&verb) => Self::Write(path),
+            (_, Some(path)) if EDIT_TOOLS.contains(&verb) => Self::Edit(path),
             ("bash" | "pwsh" | "shell" | "exec_command", _) => {
                 let folder = call.arg(&["workdir", "cwd"]).map_or(cwd.to_owned(), |dir| path::resolve(cwd, dir));
                 Self::Shell(Shell::read(call.arg(keys::COMMAND).unwrap_or_default(), &folder))

@@ -1,7 +1,7 @@
 //! `tideline measure`.
 
 use serde::Serialize;
-use tideline_core::log::Method;
+use tideline_core::log::{Cause, Method};
 use tideline_core::marks::describe_turns;
 use tideline_core::report::{self, Audit, AuditedCompaction, Leak, Ledger, Means, Spend, Totals};
 
@@ -108,6 +108,7 @@ fn compaction_rows(done: &AuditedCompaction) -> Vec<[String; 10]> {
     let what = match done.method {
         Means::By(Method::Foreign) => "DSH or another engine".to_owned(),
         Means::Prune => "old results pruned".to_owned(),
+        method if done.cause == Some(Cause::Rent) => format!("{} to save cost", words(method)),
         method => format!("{}, {}", words(method), words(done.cause)),
     };
     let mut about = [format!("#{}", done.handle), count(done.turn), what, maybe(done.before), maybe(done.after)];

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::log::{Role, Seq};
+use crate::log::{Part, Role, Seq};
 use crate::lookup::attribution;
 use crate::scene::Scene;
 use crate::tokens::Tokens;
@@ -28,8 +28,10 @@ pub fn largest(scene: &Scene, most: usize) -> Vec<Item> {
     let items = nodes.into_iter().take(most).map(|node| Item {
         handle: node.seq,
         turn: history.turn_of(node),
-        what: match node.role() {
-            Role::System => "the system prompt".to_owned(),
+        what: match (node.role(), node.part()) {
+            (Role::System, _) => "the system prompt".to_owned(),
+            (_, Some(Part::Digest)) => "a digest of old steps".to_owned(),
+            (_, Some(Part::WorkingSet)) => "the working set".to_owned(),
             _ => attribution(history, node),
         },
         tokens: scene.habits().theirs(node.tokens()),

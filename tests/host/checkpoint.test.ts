@@ -28,7 +28,7 @@ test('a long turn is cut between steps, and keeps its request with the proposal 
   assert.match(part(checkpointOf(steps.last), 2), /past\nTask A[^]*> Renamed.*ring buffer\.[^]*current\nyes, option 2\n\s*$/)
   assert.match(checkpointOf(steps.last), NOTES)
   const kept = steps.last.messages.filter((message) => message.calls.length > 0)
-  assert.ok(kept.length >= 4 && kept.every((message) => message.calls.length === 2 && /^Thought/.test(message.reasoning)))
+  assert.ok(kept.length >= 4 && kept.every((message) => message.calls.length === 2 && message.reasoning.startsWith('Thought')))
   assert.equal(provider.requests.some((request) => request.refused), false)
   const [{ before, after, method }] = await receipts(chat)
   assert.equal(method, 'summary')

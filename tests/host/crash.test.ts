@@ -143,8 +143,7 @@ for (const [side, version] of VERSIONS.entries()) {
 
   // A power cut can tear a write, and DSH then keeps its whole lines.
   test(`DSH ${version} goes on from a log that ends at any event inside one of our writes`, async (t) => {
-    // The restored text alone is more than this window holds.
-    const { host, chat, provider } = await start(t, { version, window: 100_000, maxTokens: 8192 })
+    const { host, chat, provider } = await start(t, { version })
     await work(chat)
     await chat.turn('Flood it', bash('seq -f "line %g of the flood" 20000'))
     await succeeds(chat, '/compact')
@@ -157,6 +156,7 @@ for (const [side, version] of VERSIONS.entries()) {
     for (const id of torn) {
       const survivor = await host.resume(id)
       await survivor.turn('Where were we?')
+      assert.ok(provider.steps.last.results.every(({ text }) => text.length < 52_000), "DSH's own cap holds")
       await fill(survivor, 8000)
       assert.match(checkpointOf(await compacted(survivor)), /Look at alpha[^]*Flood it/)
     }

@@ -13,6 +13,7 @@ use crate::text::grouped;
 use crate::{frame, tokens};
 
 const NOTHING_TO_GAIN: &str = "Nothing to compact yet: a checkpoint would be no smaller than what it replaces.";
+const NO_CHECKPOINT: &str = "This conversation has no checkpoint yet. Run /compact first.";
 
 #[derive(Debug)]
 pub(super) enum Task {
@@ -89,7 +90,7 @@ impl Work {
             }
             Task::Redo { focus } => {
                 let Some(until) = scene.history.checkpoint_position().map(|at| at + 1) else {
-                    return Some(no_checkpoint());
+                    return Some(Outcome::error(NO_CHECKPOINT));
                 };
                 if self.must_ask(manual.has_asked) {
                     self.start_summary(scene, Wish { focus: focus.clone(), until, afresh: true }, now, out);
@@ -111,7 +112,7 @@ impl Work {
                     self.summarizer.ready = None;
                     (plan, Some(Method::Correction))
                 }
-                Err(outcome) => return Some(outcome),
+                Err(reason) => return Some(Outcome::error(reason)),
             },
         };
         Some(self.finish(scene, plan, method, manual, out))
@@ -149,27 +150,17 @@ impl Work {
     }
 }
 
-fn no_checkpoint() -> Outcome {
-    Outcome::error("This conversation has no checkpoint yet. Run /compact first.")
-}
-
-fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, Outcome> {
+fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, String> {
     let history = scene.history;
-    let position = history.checkpoint_position().ok_or_else(no_checkpoint)?;
+    let position = history.checkpoint_position().ok_or(NO_CHECKPOINT)?;
     let (size, most) = (tokens::count(text) as usize, notes::allowance(scene) as usize);
     if text.trim().is_empty() || size > most {
-        return Err(Outcome::error(format!(
-            "Notes must have 1 to {} tokens, and these have {}.",
-            grouped(most),
-            grouped(size)
-        )));
+        return Err(format!("Notes must have 1 to {} tokens, and these have {}.", grouped(most), grouped(size)));
     }
     let checkpoint = history.at(position);
     let earlier = notes::of(history, checkpoint);
     if earlier.as_ref().is_some_and(|notes| notes_expose(history, notes, &scene.excluded)) {
-        return Err(Outcome::error(
-            "These notes have seen a turn that is now excluded. Have them written again first.",
-        ));
+        return Err("These notes have seen a turn that is now excluded. Have them written again first.".to_owned());
     }
     let (through, withheld) = earlier.map_or_else(
         || (history[checkpoint.covers.start].message.id.clone(), scene.excluded.clone()),

@@ -7,6 +7,11 @@ import { converse, longReply, nextRequest, stage } from './stage.ts'
 
 const REFUSAL = { error: { status: 400, message: 'The model is resting' } }
 
+/** Unlike `held.arrived`, this fails if the request never comes. */
+function arrival(held) {
+  return until(() => Promise.race([held.arrived, undefined]))
+}
+
 for (const version of VERSIONS) {
   test(`the toolbar on DSH ${version}`, async (t) => {
     const { host, page } = await stage(t, { version, files: { 'tides.md': 'High at six.' } })
@@ -45,7 +50,7 @@ for (const version of VERSIONS) {
       const summary = hold(notes())
       summaries.queue(summary)
       await button(toolbar, 'Compress Summary').click()
-      const request = await summary.arrived
+      const request = await arrival(summary)
       await toolbar.getByText('Compacting…').waitFor()
       await button(toolbar, 'Cancel compaction').click()
       await toolbar.getByText('Cancelled. Nothing was changed.').waitFor()
@@ -93,7 +98,7 @@ for (const version of VERSIONS) {
       others.queue(rewrite)
       await draft(page, 'first words')
       await enhance()
-      await rewrite.arrived
+      await arrival(rewrite)
       await toolbar.getByText('Enhancing the draft…').waitFor()
       await draft(page, 'second thoughts')
       rewrite.release()
@@ -124,7 +129,7 @@ for (const version of VERSIONS) {
       await toolbar.getByText(/The model is resting/).waitFor()
       await assertAccessible(page)
       await enhance()
-      await rewrite.arrived
+      await arrival(rewrite)
       await button(toolbar, 'Cancel enhancement').click()
       await toolbar.getByText('Your draft is unchanged').waitFor()
       rewrite.release()
@@ -167,13 +172,13 @@ for (const version of VERSIONS) {
       await toolbar.getByText(/tokens · no new notes: .*The model is resting/).waitFor()
     })
 
-    await t.test('closing the page ends its call to the model', async () => {
+    await t.test('leaving the page ends its call to the model', async () => {
       const rewrite = hold('Nobody is there.')
       others.queue(rewrite)
       await draft(page, 'last words')
       await enhance()
-      const request = await rewrite.arrived
-      await page.close()
+      const request = await arrival(rewrite)
+      await page.goto('about:blank')
       await until(() => request.aborted)
     })
   })

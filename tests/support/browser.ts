@@ -68,16 +68,29 @@ export function composer(page: Page): Locator {
 
 /** Replaces the composer's text. */
 export async function draft(page: Page, text: string): Promise<void> {
-  // The editor learns late of a selection that `fill` makes, and at once of one made by keys.
-  await composer(page).press('ControlOrMeta+a')
-  await page.keyboard.press('Backspace')
-  await draftBecomes(page, '')
-  await page.keyboard.insertText(text)
-  await draftBecomes(page, text)
+  await until(async () => {
+    await composer(page).click()
+    if ((await draftOf(page)) !== '') {
+      await page.keyboard.press('ControlOrMeta+a')
+      await page.keyboard.press('Backspace')
+      await draftOf(page)
+    }
+    await page.keyboard.insertText(text)
+    // The editor takes back input that arrives before it has learnt of the selection.
+    return (await draftOf(page)) === text
+  }, PATIENCE_MS)
+}
+
+/** The composer's text, once the editor has caught up with the keyboard. */
+function draftOf(page: Page): Promise<string> {
+  return composer(page).evaluate(async (editor: HTMLElement) => {
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))
+    return editor.innerText.trim()
+  })
 }
 
 export function draftBecomes(page: Page, text: string): Promise<void> {
-  return becomes(async () => (await composer(page).innerText()).trim(), text)
+  return becomes(() => draftOf(page), text)
 }
 
 /** Types `text` into the composer and presses Enter. */

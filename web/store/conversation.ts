@@ -19,7 +19,7 @@ const MOST_IDLE_CONVERSATIONS = 8
 export class Conversation {
   readonly id: string
   readonly gauge = new Remote<Gauge>(async () => (await read(this.id, { kind: 'gauge' }, 'gauge')).gauge)
-  readonly turns = new Remote<TurnList>(async () => (await read(this.id, { kind: 'turns' }, 'turns')).list)
+  readonly turns = new Remote<TurnList>(() => this.#readTurns())
   readonly report = new Remote<Report>(async () => (await read(this.id, { kind: 'report' }, 'report')).report)
   readonly compaction: Job
   readonly enhancer: Enhancer
@@ -29,7 +29,8 @@ export class Conversation {
 
   constructor(id: string) {
     this.id = id
-    this.compaction = new Job(id)
+    // The result shows together with the figures that it changed.
+    this.compaction = new Job(id, () => this.refresh())
     this.enhancer = new Enhancer(id)
   }
 
@@ -60,6 +61,13 @@ export class Conversation {
       if (--this.#views === 0) document.removeEventListener('visibilitychange', this.#adjustWatch)
       this.#adjustWatch()
     }
+  }
+
+  async #readTurns(): Promise<TurnList> {
+    const { list } = await read(this.id, { kind: 'turns' }, 'turns')
+    // "412k → 38k" is out of date once the conversation goes on.
+    if (list.rows.length > (this.turns.get().value?.rows.length ?? Infinity)) this.compaction.dismiss()
+    return list
   }
 
   /** A browser has six connections to a host, so a hidden tab gives its own back, and catches up when it is shown. */

@@ -11,12 +11,14 @@ export type JobState = { phase: 'idle' } | { phase: 'running' } | { phase: 'canc
 
 export class Job extends Cell<JobState> {
   readonly #sessionId: string
+  readonly #beforeEnd: (() => Promise<void>) | undefined
   #ticket: string | undefined
   #isCancelled = false
 
-  constructor(sessionId: string) {
+  constructor(sessionId: string, beforeEnd?: () => Promise<void>) {
     super({ phase: 'idle' })
     this.#sessionId = sessionId
+    this.#beforeEnd = beforeEnd
   }
 
   async run(operation: Operation): Promise<JobState> {
@@ -26,6 +28,7 @@ export class Job extends Cell<JobState> {
     this.#isCancelled = false
     this.set({ phase: 'running' })
     const outcome = await operate(this.#sessionId, operation, this.#ticket)
+    await this.#beforeEnd?.()
     this.#ticket = undefined
     this.set(this.#isCancelled && outcome.kind === 'error' ? { phase: 'cancelled' } : { phase: 'done', outcome })
     return this.get()

@@ -48,7 +48,7 @@ export function Toolbar(props: SessionProps): ReactNode {
 
 /** Reads the gauge again whenever DSH's own figures move. */
 function useGauge({ useProjection }: SessionProps): { value?: Gauge; error?: string } {
-  const { gauge, report, compaction } = useConversation()
+  const { gauge, report } = useConversation()
   const loaded = useCell(gauge)
   const figures = JSON.stringify([useProjection('contextPressure'), useProjection('modelSelection')])
   useEffect(() => void Promise.all([gauge.refresh(), report.refresh()]), [gauge, report, figures])
@@ -60,10 +60,6 @@ function useGauge({ useProjection }: SessionProps): { value?: Gauge; error?: str
     const timer = setInterval(() => void gauge.refresh(), WHILE_BUSY_MS)
     return () => clearInterval(timer)
   }, [gauge, isBusy])
-
-  // "412k → 38k" is out of date once the conversation goes on.
-  const turns = useCell(useConversation().turns).value?.rows.length
-  useEffect(() => () => (turns === undefined ? undefined : compaction.dismiss()), [compaction, turns])
   return loaded
 }
 

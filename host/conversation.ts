@@ -156,7 +156,7 @@ export class Conversation {
       case 'write':
         try {
           const writing = { turn: this.#channel.turn, commandId: effect.commandId, uncut: this.uncut }
-          this.summarySeq = write(ctx, this.agent.session, effect.edits, writing)
+          this.summarySeq = await write(ctx, this.agent.session, effect.edits, writing)
           return
         } catch (error) {
           if (error instanceof StaleEdit) return `The compaction was not finished: ${error.message}.`

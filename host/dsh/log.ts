@@ -1,6 +1,7 @@
 // Reading and writing a session log, in the shapes that each DSH release expects.
 
 import { randomUUID } from 'node:crypto'
+import { setImmediate as yieldToHost } from 'node:timers/promises'
 import * as compaction from '@deepseek-ai/dsh-compaction'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { Edit } from '../generated/Edit.ts'
@@ -9,6 +10,7 @@ import type { Usage } from '../generated/Usage.ts'
 import type { Block, Context, Message, Session, SessionEvent, StreamOptions } from './types.ts'
 
 const PLUGIN = 'dsh-tideline'
+const PART_CHARS = 1 << 18
 
 /** What the plugin needs of DSH's modules. Their exports change between releases. */
 export function missingExports(): string[] {
@@ -66,16 +68,21 @@ export interface Writing {
   uncut: ReadonlyMap<string, string>
 }
 
-/** Writes the edits with no `await` between them. Returns the summary event's number, if there is one. */
-export function write(ctx: Context, session: Session, edits: Edit[], writing: Writing): number | undefined {
+/** Returns the summary event's number, if there is one. It yields only between the parts of a full text. */
+export async function write(ctx: Context, session: Session, edits: Edit[], writing: Writing): Promise<number | undefined> {
   const writer = new Writer(ctx, session)
   let summarySeq: number | undefined
   for (const edit of edits) {
     if (edit.kind === 'result') {
-      const whole = edit.restore === null ? undefined : writing.uncut.get(edit.restore)
-      // The full text is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
-      const seq = whole === undefined ? edit.seq : writer.result(edit.seq, whole, true)
-      writer.result(seq, edit.text, edit.keepImages)
+      const parts = partsOf(writing.uncut.get(edit.restore ?? '') ?? '')
+      let { seq } = edit
+      if (parts.length === 0) writer.result(seq, edit.text, edit.keepImages)
+      for (const [index, part] of parts.entries()) {
+        // Each part is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
+        seq = writer.result(seq, `[Full text, part ${index + 1} of ${parts.length}]\n${part}`, true)
+        seq = writer.result(seq, edit.text, edit.keepImages)
+        await yieldToHost()
+      }
     } else if (edit.model) {
       summarySeq = writer.checkpoint(edit, writing)
     } else {
@@ -83,6 +90,17 @@ export function write(ctx: Context, session: Session, edits: Edit[], writing: Wr
     }
   }
   return summarySeq
+}
+
+/** DSH copies each event several times on the event loop, and one of over 8 MiB stalls its log upload for good. */
+function partsOf(text: string): string[] {
+  const parts: string[] = []
+  for (let start = 0; start < text.length; ) {
+    const end = start + PART_CHARS + ((text.codePointAt(start + PART_CHARS - 1) ?? 0) > 0xffff ? 1 : 0)
+    parts.push(text.slice(start, end))
+    start = end
+  }
+  return parts
 }
 
 class Writer {

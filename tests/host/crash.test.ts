@@ -150,7 +150,7 @@ for (const [side, version] of VERSIONS.entries()) {
     const [path] = logFiles(host.home, chat.id)
     const events = readLog(path)
     const ends = events.filter(({ type, surfaceOp }) => type.startsWith('compaction/') || surfaceOp?.op === 'replace')
-    assert.equal(ends.length, 8, 'a restored text, its preview and a checkpoint')
+    assert.equal(ends.length, 12, 'two parts of a full text, each with its preview, and a checkpoint')
     const torn = ends.map(({ seq }) => writeLogBeside(path, events.slice(0, seq + 1)))
 
     for (const id of torn) {

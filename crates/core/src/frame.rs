@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::log::Seq;
 use crate::secrets;
 
 /// Opens a preview.
@@ -17,13 +16,14 @@ pub const GAP: &str = "⋮ from line ";
 
 /// Whether a result's text is one of our stand-ins.
 pub fn is_cut(text: &str) -> bool {
-    cut_handle(text).is_some()
+    text.starts_with(PREVIEW) || text.starts_with(POINTER)
 }
 
-/// The handle in the opening of one of our stand-ins.
-pub fn cut_handle(text: &str) -> Option<Seq> {
-    let rest = text.strip_prefix(PREVIEW).or_else(|| text.strip_prefix(POINTER))?;
-    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+/// For a part of a full text, which opens with `[Full text, part 2 of 5]`: its number, the count and its text.
+pub fn part_of_full_text(text: &str) -> Option<(usize, usize, &str)> {
+    let (numbers, part) = text.strip_prefix("[Full text, part ")?.split_once("]\n")?;
+    let (number, count) = numbers.split_once(" of ")?;
+    Some((number.parse().ok()?, count.parse().ok()?, part))
 }
 
 /// `body` between the tags `<tideline-{name}>`.

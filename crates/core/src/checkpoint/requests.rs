@@ -13,7 +13,11 @@ use crate::{digest, frame, text};
 const HEADING_TOKENS: Tokens = 12;
 const PROPOSAL_CHARS: f64 = 6000.0;
 /// Over budget, long pastes shrink before short requests do: rules are usually short.
-const SHRINK_TO_CHARS: [usize; 3] = [2400, 200, 0];
+const PASTE_CHARS: usize = 2400;
+const OPENING_CHARS: usize = 200;
+/// Past this size, pastes that this many later requests have left behind shrink even where there is room.
+const EASY_TOKENS: Tokens = 10_000;
+const RECENT_REQUESTS: usize = 10;
 
 pub(super) fn render(scene: &Scene, end: Ix, allowance: Allowance, words: &Words) -> String {
     let history = scene.history;
@@ -47,8 +51,10 @@ fn shrink<'a>(past: &[&'a Node], budget: Tokens) -> Vec<Option<&'a str>> {
     let size = |node: &Node, text: Option<&str>| text.map_or(0, |text| HEADING_TOKENS + node.share(text.len()));
     let mut shown: Vec<Option<&str>> = past.iter().map(|node| Some(node.text())).collect();
     let mut total: Tokens = past.iter().zip(&shown).map(|(node, text)| size(node, *text)).sum();
-    for chars in SHRINK_TO_CHARS {
-        for (node, text) in past.iter().zip(&mut shown) {
+    let old = (past.len().saturating_sub(RECENT_REQUESTS), EASY_TOKENS, PASTE_CHARS);
+    let stages = [old].into_iter().chain([PASTE_CHARS, OPENING_CHARS, 0].map(|chars| (past.len(), budget, chars)));
+    for (oldest, budget, chars) in stages {
+        for (node, text) in past.iter().zip(&mut shown).take(oldest) {
             if total <= budget {
                 break;
             }

@@ -20,21 +20,20 @@ pub(super) fn render(scene: &Scene, end: Ix, allowance: Allowance, words: &Words
     let history = scene.history;
     let (deeds, hidden): (Vec<Deed>, Vec<Deed>) =
         history.deeds(0..end).rev().partition(|d| !scene.hides(&history[d.reply]));
-    let budget = allowance.of(scene, 0.03, 2500);
     let mut listed = FxHashSet::default();
-    let mut files = |deeds: &[Deed], pick: fn(&Action) -> &[String], with_handles: bool| {
+    let mut files = |deeds: &[Deed], pick: fn(&Action) -> &[String], with_handles: bool, most: Tokens| {
         let done = deeds.iter().filter(|deed| deed.worked());
         let paths = done.flat_map(|deed| pick(deed.action).iter().map(|file| (file, deed.handle)));
         let lines = paths.filter(|(file, _)| listed.insert((*file).clone())).map(|(file, handle)| {
             let file = text::opening(path::relative(history.cwd(), file), 200);
             if with_handles { format!("{file} #{handle}") } else { file }
         });
-        within(lines.collect(), budget, words)
+        within(lines.collect(), allowance.of(scene, 0.03, most), words)
     };
     let sections = [
-        (words.changed_by_excluded, files(&hidden, Action::files_changed, false)),
-        (words.changed, files(&deeds, Action::files_changed, true)),
-        (words.read, files(&deeds, Action::files_read, true)),
+        (words.changed_by_excluded, files(&hidden, Action::files_changed, false, 1500)),
+        (words.changed, files(&deeds, Action::files_changed, true, 1500)),
+        (words.read, files(&deeds, Action::files_read, true, 600)),
         (words.commands, commands(scene, &deeds, allowance)),
         (words.todos, todos(scene, end)),
         (words.running, running(scene)),

@@ -18,7 +18,7 @@ const GROWTH_SAMPLE_STEPS: usize = 20;
 /// While the request still fits, a smaller gain is not worth the cache.
 const LEAST_GAIN: f64 = 0.15;
 /// More than this, or than a quarter of the room, and the digests are summarized.
-const MOST_DIGESTS: Tokens = 28_000;
+const MOST_DIGESTS: Tokens = 16_000;
 /// Notes for the digests are ordered when the fold that will take them is this near.
 const NEARLY_RIPE: f64 = 0.6;
 

@@ -16,6 +16,7 @@ pub use deed::Deed;
 pub use node::{Ix, Nested, Node, message_tokens};
 pub use units::Unit;
 
+use crate::frame;
 use crate::log::{Body, Event, Lifetime, Message, Role, Seq, SessionInfo};
 use crate::tokens::Tokens;
 use crate::tools::Action;
@@ -55,6 +56,8 @@ pub struct History {
     by_id: FxHashMap<String, Ix>,
     last_reply: Option<Ix>,
     running_nested: Vec<(String, Nested)>,
+    /// The parts so far of a full text that is being logged.
+    parts: String,
 }
 
 impl Index<Ix> for History {
@@ -116,7 +119,7 @@ impl History {
             covers: if hidden.is_empty() { ix..ix + 1 } else { self.covered(hidden.clone()) },
             answers: None,
             results: Vec::new(),
-            fuller: None,
+            full_text: None,
             nested: Vec::new(),
             actions: OnceLock::new(),
             tokens: OnceLock::new(),
@@ -153,9 +156,14 @@ impl History {
             Role::Result { .. } => {
                 let original = &mut self.nodes[node.covers.start];
                 node.answers = original.answers;
-                let is_first_copy = node.message.replaces.is_some_and(|(first, _)| first == original.seq);
-                if is_first_copy && node.text().len() > original.text().len() && !crate::frame::is_cut(node.text()) {
-                    original.fuller = Some(ix);
+                if let Some((number, count, part)) = frame::part_of_full_text(node.text()) {
+                    self.parts.truncate(if number == 1 { 0 } else { self.parts.len() });
+                    self.parts.push_str(part);
+                    if number == count {
+                        original.full_text = Some(std::mem::take(&mut self.parts).into_boxed_str().into());
+                    }
+                    // A part is hidden again at once, so only its opening line is kept here.
+                    node.message.text = node.text()[..node.text().len() - part.len()].to_owned();
                 }
             }
             _ if node.is_checkpoint() => self.checkpoints.push(ix),
@@ -228,7 +236,7 @@ impl History {
 
     /// A node's text, with whatever DSH cut from it before logging.
     pub fn full_text(&self, ix: Ix) -> &str {
-        self[self[ix].fuller.unwrap_or(ix)].text()
+        self[ix].full_text.as_deref().unwrap_or(self[ix].text())
     }
 
     /// The node with this handle.

@@ -32,8 +32,8 @@ pub struct Node {
     pub answers: Option<(Ix, usize)>,
     /// For a reply: the result of each call.
     pub results: Vec<Option<Ix>>,
-    /// For a result that DSH cut before logging: the node that holds all of it.
-    pub fuller: Option<Ix>,
+    /// For a result that DSH cut before logging: all of it, once its last part has been logged.
+    pub(super) full_text: Option<String>,
     /// For a program's result: the calls that the program made.
     pub nested: Vec<Nested>,
     /// For a reply: what each call does.

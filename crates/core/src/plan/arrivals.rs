@@ -64,11 +64,11 @@ pub fn edits(scene: &Scene, uncut: &[Uncut]) -> Vec<Edit> {
     }
     for Arrival { node, deed, is_restored, shown, .. } in arrivals {
         let original = &history[node.covers.start];
-        // A power cut can end the log between a full text and the preview that hides it.
-        let is_uncovered = original.fuller.is_some_and(|ix| history[ix].seq == node.seq);
+        // A power cut can end the log between a part of a full text and the preview that hides it.
+        let is_uncovered = !node.is_original() && frame::part_of_full_text(node.text()).is_some();
         let as_logged = || match is_restored || is_uncovered {
             true => Some(format!(
-                "{}{}: DSH left out the middle; recall has all of it.]\n{}",
+                "{}{}: DSH left out the middle; recall has the original.]\n{}",
                 frame::PREVIEW,
                 original.seq,
                 original.text()

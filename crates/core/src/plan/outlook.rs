@@ -95,11 +95,8 @@ impl Outlook {
     pub fn ripeness(&self, scene: &Scene) -> f64 {
         let (history, meter, habits, prices) = (scene.history, scene.meter, scene.habits(), scene.policy.prices);
         let rent_price = prices.hit * habits.hit_rate + prices.miss * (1.0 - habits.hit_rate);
-        let kept = match () {
-            () if meter.has_pending_update(history) => 0,
-            () if habits.caches_any_prefix => self.from.min(meter.cache.sent()),
-            () => meter.cache.stop_before(self.from),
-        };
+        // The last fold's digests may miss the cache once more. They would at any time, so that is no reason to wait.
+        let kept = if meter.has_pending_update(history) { 0 } else { self.from.min(meter.cache.sent()) };
         let resent = meter.prefix(history, meter.cache.sent()).saturating_sub(meter.prefix(history, kept) + self.gain);
         self.carried * rent_price / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
     }

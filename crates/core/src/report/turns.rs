@@ -157,7 +157,10 @@ pub fn turn_list(scene: &Scene) -> TurnList {
             state: furthest.unwrap_or(TurnState::InView),
             mark: scene.marks.turns.get(&turn.number).copied(),
             is_running: history.open_turn() == Some(turn.number),
-            reply_id: replies().filter(|node| !node.text().trim().is_empty()).last().map(|node| node.message.id.clone()),
+            reply_id: replies()
+                .filter(|node| !node.text().trim().is_empty())
+                .last()
+                .map(|node| node.message.id.clone()),
         }
     };
     let rows: Vec<TurnRow> = history.turns().iter().map(row).collect();

@@ -1,6 +1,5 @@
 // The line to one conversation's core: it feeds the log's new events, and passes inputs one at a time.
 
-import { setImmediate as yieldToHost } from 'node:timers/promises'
 import type { Core, NativeEngine } from './addon.ts'
 import { serialize, textOf } from './dsh/log.ts'
 import type { Session } from './dsh/types.ts'
@@ -25,14 +24,14 @@ export class Channel {
   }
 
   /** `uncut` holds the texts of the input's uncut results. */
-  async send(message: Omit<Envelope, 'now'>, uncut: string[] = []): Promise<Output> {
+  async send(message: Omit<Envelope, 'now'>, uncut: Buffer[] = []): Promise<Output> {
     let batch = this.#batch()
     while (batch.text !== undefined || this.#fed < this.#session.seq) {
-      await this.#engine.send(batch.events, undefined, await toBytes(batch.text === undefined ? [] : [batch.text]))
+      await this.#engine.send(batch.events, undefined, batch.text === undefined ? [] : [Buffer.from(batch.text)])
       batch = this.#batch()
     }
     const envelope = JSON.stringify({ now: Date.now(), ...message })
-    return JSON.parse(await this.#engine.send(batch.events, envelope, await toBytes(uncut))) as Output
+    return JSON.parse(await this.#engine.send(batch.events, envelope, uncut)) as Output
   }
 
   /** The next events, up to and including one whose text is long enough to travel apart. */
@@ -53,11 +52,4 @@ export class Channel {
   close(): Promise<unknown> {
     return this.#engine.close()
   }
-}
-
-/** Each text gets a tick of its own. */
-async function toBytes(texts: string[]): Promise<Buffer[]> {
-  const bytes: Buffer[] = []
-  for (const text of texts) bytes.push(Buffer.from(await yieldToHost(text)))
-  return bytes
 }

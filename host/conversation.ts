@@ -39,7 +39,7 @@ export class Conversation {
   /** The model of the last request, before any cap of ours. */
   lastSent: CallConfig | undefined
   /** By call id, the full text of the results that the current boundary may restore. */
-  uncut: ReadonlyMap<string, string> = new Map()
+  uncut: ReadonlyMap<string, Buffer> = new Map()
   /** The number of the last `compaction/summary` event that we wrote. */
   summarySeq: number | undefined
   /** By ticket, who waits for an outcome. */
@@ -134,7 +134,7 @@ export class Conversation {
   async #exchange(input: Input, route?: Route): Promise<Output> {
     const jobs = input.kind === 'boundary' ? running(this.#environment.ctx, this.agent) : undefined
     const uncut = input.kind === 'boundary' && input.moment.kind === 'step' ? input.moment.uncut : []
-    const texts = uncut.map(({ callId }) => this.uncut.get(callId) ?? '')
+    const texts = uncut.map(({ callId }) => this.uncut.get(callId) ?? Buffer.alloc(0))
     const output = await this.#channel.send({ input, route, running: jobs }, texts)
     this.acting = output.acting
     for (const effect of output.effects) {

@@ -1,7 +1,6 @@
 // Reading and writing a session log, in the shapes that each DSH release expects.
 
 import { randomUUID } from 'node:crypto'
-import { setImmediate as yieldToHost } from 'node:timers/promises'
 import * as compaction from '@deepseek-ai/dsh-compaction'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { Edit } from '../generated/Edit.ts'
@@ -10,7 +9,7 @@ import type { Usage } from '../generated/Usage.ts'
 import type { Block, Context, Message, Session, SessionEvent, StreamOptions } from './types.ts'
 
 const PLUGIN = 'dsh-tideline'
-const PART_CHARS = 1 << 18
+const PART_BYTES = 1 << 18
 
 /** What the plugin needs of DSH's modules. Their exports change between releases. */
 export function missingExports(): string[] {
@@ -65,7 +64,7 @@ export interface Writing {
   turn: number | null
   commandId: string | null
   /** By call id, what DSH cut before logging. */
-  uncut: ReadonlyMap<string, string>
+  uncut: ReadonlyMap<string, Buffer>
 }
 
 /** Returns the summary event's number, if there is one. It yields only between the parts of a full text. */
@@ -74,15 +73,9 @@ export async function write(ctx: Context, session: Session, edits: Edit[], writi
   let summarySeq: number | undefined
   for (const edit of edits) {
     if (edit.kind === 'result') {
-      const parts = partsOf(writing.uncut.get(edit.restore ?? '') ?? '')
-      let { seq } = edit
-      if (parts.length === 0) writer.result(seq, edit.text, edit.keepImages)
-      for (const [index, part] of parts.entries()) {
-        // Each part is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
-        seq = writer.result(seq, `[Full text, part ${index + 1} of ${parts.length}]\n${part}`, true)
-        seq = writer.result(seq, edit.text, edit.keepImages)
-        await yieldToHost()
-      }
+      const whole = writing.uncut.get(edit.restore ?? '')
+      if (whole) await writer.restore(edit, whole)
+      else writer.result(edit.seq, edit.text, edit.keepImages)
     } else if (edit.model) {
       summarySeq = writer.checkpoint(edit, writing)
     } else {
@@ -90,17 +83,6 @@ export async function write(ctx: Context, session: Session, edits: Edit[], writi
     }
   }
   return summarySeq
-}
-
-/** DSH copies each event several times on the event loop, and one of over 8 MiB stalls its log upload for good. */
-function partsOf(text: string): string[] {
-  const parts: string[] = []
-  for (let start = 0; start < text.length; ) {
-    const end = start + PART_CHARS + ((text.codePointAt(start + PART_CHARS - 1) ?? 0) > 0xffff ? 1 : 0)
-    parts.push(text.slice(start, end))
-    start = end
-  }
-  return parts
 }
 
 class Writer {
@@ -122,6 +104,19 @@ class Writer {
     }
     const message = { ...event.data.message, content: rewrite(messageAt(this.#session, seq)?.content ?? []) }
     return this.prune('tool/result', { ...event.data, message }, [seq])
+  }
+
+  /** In parts: DSH copies each event on the event loop, and one of over 8 MiB stalls its log upload for good. */
+  async restore({ seq, text, keepImages }: Edit & { kind: 'result' }, whole: Buffer): Promise<void> {
+    const count = Math.ceil(whole.length / PART_BYTES)
+    const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+    for (let number = 1; number <= count; number++) {
+      const part = decoder.decode(whole.subarray((number - 1) * PART_BYTES, number * PART_BYTES), { stream: number < count })
+      // Each part is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
+      seq = this.result(this.result(seq, `[Full text, part ${number} of ${count}]\n${part}`, true), text, keepImages)
+      // Otherwise DSH would serialize all the parts in one go.
+      if (number < count) await this.#ctx.get('sessions')?.flush(this.#session)
+    }
   }
 
   prune(type: string, data: unknown, seqs: number[]): number {

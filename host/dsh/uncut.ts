@@ -24,9 +24,9 @@ export class Uncut {
     this.#seen.set(callId, { text: textOf(content), streams })
   }
 
-  /** By call id, the whole text of each new result that was logged in part. */
-  async take(session: Session): Promise<Map<string, string>> {
-    const whole = new Map<string, string>()
+  /** By call id, the whole of each new result that was logged in part. As bytes, since decoding megabytes takes long. */
+  async take(session: Session): Promise<Map<string, Buffer>> {
+    const whole = new Map<string, Buffer>()
     for (const seq of session.surface.nodes.slice(-this.#seen.size - 1)) {
       const message = session.eventAt(seq)?.data.message
       const callId = message?.source.callId ?? ''
@@ -34,16 +34,25 @@ export class Uncut {
       if (!message || !seen) continue
       const logged = textOf(message.content)
       if (logged !== seen.text && !(await wasSpilled(logged, seen.text))) continue
-      let { text } = seen
-      for (const { text: tail, spillPath = '' } of seen.streams) {
-        const all = await contents(spillPath, (bytes) => bytes <= MOST_BYTES)
-        if (all !== undefined) text = text.replace(`${tail}\n[output truncated; full output: ${spillPath}]`, () => all)
-      }
-      if (text !== logged) whole.set(callId, text)
+      const bytes = await withWholeStreams(seen.text, seen.streams)
+      if (bytes.length > Buffer.byteLength(logged)) whole.set(callId, bytes)
     }
     this.#seen.clear()
     return whole
   }
+}
+
+/** The shell keeps only the end of a long stream, and writes all of it to a file. */
+async function withWholeStreams(text: string, streams: Stream[]): Promise<Buffer> {
+  const pieces: Buffer[] = []
+  for (const { text: tail, spillPath = '' } of streams) {
+    const cut = `${tail}\n[output truncated; full output: ${spillPath}]`
+    const [at, all] = [text.indexOf(cut), await contents(spillPath, (bytes) => bytes <= MOST_BYTES)]
+    if (at < 0 || !all) continue
+    pieces.push(Buffer.from(text.slice(0, at)), all)
+    text = text.slice(at + cut.length)
+  }
+  return Buffer.concat([...pieces, Buffer.from(text)])
 }
 
 /**
@@ -53,10 +62,11 @@ export class Uncut {
 async function wasSpilled(logged: string, text: string): Promise<boolean> {
   const path = SPILL_NOTICE.exec(logged.slice(-2000))?.[1]
   const size = Buffer.byteLength(text)
-  return path !== undefined && size <= MOST_BYTES && (await contents(path, (bytes) => bytes === size)) === text
+  const spilled = path === undefined || size > MOST_BYTES ? undefined : await contents(path, (bytes) => bytes === size)
+  return spilled?.equals(Buffer.from(text)) ?? false
 }
 
-async function contents(path: string, hasSize: (bytes: number) => boolean): Promise<string | undefined> {
+async function contents(path: string, hasSize: (bytes: number) => boolean): Promise<Buffer | undefined> {
   const file = await stat(path).catch(() => undefined)
-  return file?.isFile() && hasSize(file.size) ? readFile(path, 'utf8').catch(() => undefined) : undefined
+  return file?.isFile() && hasSize(file.size) ? readFile(path).catch(() => undefined) : undefined
 }

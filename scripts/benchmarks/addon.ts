@@ -53,11 +53,10 @@ export class Core {
   }
 
   /** As the plugin does: the new events and the input go in as JSON, and the output comes back as JSON. */
-  async send(input: Input, uncut: string[] = []): Promise<Output> {
+  async send(input: Input, uncut: Buffer[] = []): Promise<Output> {
     const events = this.#unsent
-    const texts = uncut.map((text) => Buffer.from(text))
     this.#unsent = ''
-    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }), texts)) as Output
+    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }), uncut)) as Output
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

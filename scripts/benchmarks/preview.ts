@@ -3,11 +3,12 @@ import { Random } from '../../tests/support/conversation/project.ts'
 import { Host, type Session, bash, tideline } from '../../tests/support/index.ts'
 import { Core } from './addon.ts'
 import { BLOCK_TARGET_MS, type Block, describeBlock, watchBlocks } from './blocks.ts'
-import { count, median, ms, printHeading, printTable, times, verdict } from './figures.ts'
+import { count, median, ms, printHeading, printTable, verdict } from './figures.ts'
 import { PROBE, probe } from './probe.ts'
 
 const LOG_BYTES = 10e6
 const TARGET_MB_PER_S = 100
+const NO_UPLOAD = { id: 'session-log-deepseek', config: { enabled: false } }
 const RUNS = 5
 const FAILURE = "src/billing/refund.ts:212:9 - error TS2345: Argument of type 'string' is not assignable to parameter of type 'Money'."
 /** About what DSH logs of a long shell output: its end. */
@@ -38,9 +39,10 @@ async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Bl
   await using core = new Core()
   const [callId = ''] = core.log({ prompt: 'Build it.', steps: [bash('make all', text.slice(-LOGGED_CHARS))] })
   await core.send({ kind: 'identify' })
+  const bytes = Buffer.from(text)
   const stop = watchBlocks()
   const start = performance.now()
-  const { effects } = await core.send({ kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } }, [text])
+  const { effects } = await core.send({ kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } }, [bytes])
   const elapsedMs = performance.now() - start
   const block = await stop()
   const [edit] = effects.flatMap((effect) => (effect.kind === 'write' ? effect.edits : []))
@@ -49,8 +51,7 @@ async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Bl
 }
 
 async function inAddon(name: string, log: string, ending: string): Promise<string[]> {
-  // Read back from bytes, it is one flat string, as a file's text is.
-  const text = Buffer.from(log + ending).toString()
+  const text = log + ending
   const runs = []
   for (let run = 0; run < RUNS; run++) runs.push(await previewOnce(text))
   const { shown } = runs[0]!
@@ -74,24 +75,25 @@ async function inDsh(log: string): Promise<string[][]> {
   const options = { patch: [PROBE], files: { 'build.log': log, 'build.sh': 'cat build.log; exit 1' } }
   await using stockHost = await Host.start(options)
   await using ourHost = await Host.start({ ...options, plugins: [tideline()] })
-  const runs: Awaited<ReturnType<typeof buildOnce>>[][] = []
-  for (let run = 0; run < RUNS; run++) runs.push([await buildOnce(stockHost), await buildOnce(ourHost)])
-  const [stock, ours] = [stockHost, ourHost].map((host, side) => ({
-    block: middleBlock(runs.map((pair) => pair[side]!.block)),
-    gapMs: median(runs.map((pair) => pair[side]!.gapMs)),
-    seesError: host.provider.steps.last.text.includes(FAILURE) ? 'yes' : 'no',
-  }))
-  const cells = ({ block, gapMs, seesError }: NonNullable<typeof stock>): string[] => [seesError, ms(gapMs), describeBlock(block)]
-  return [
-    ['Stock', ...cells(stock!), ''],
-    ['Tideline', ...cells(ours!), blockVerdict(ours!.block.wallMs - stock!.block.wallMs, 'adds ')],
-    ['Ratio', '', times(ours!.gapMs / stock!.gapMs), times(ours!.block.wallMs / stock!.block.wallMs), ''],
-  ]
+  await using privateHost = await Host.start({ ...options, plugins: [tideline()], patch: [PROBE, NO_UPLOAD] })
+  const hosts = Object.entries({ Stock: stockHost, Tideline: ourHost, "Tideline, without DSH's log upload": privateHost })
+  const runs: Awaited<ReturnType<typeof buildOnce>>[][] = hosts.map(() => [])
+  for (let run = 0; run < RUNS; run++) {
+    for (const [side, [, host]] of hosts.entries()) runs[side]!.push(await buildOnce(host))
+  }
+  const blocks = runs.map((side) => middleBlock(side.map(({ block }) => block)))
+  return hosts.map(([name, host], side) => [
+    name,
+    host.provider.steps.last.text.includes(FAILURE) ? 'yes' : 'no',
+    ms(median(runs[side]!.map(({ gapMs }) => gapMs))),
+    describeBlock(blocks[side]!),
+    side === 0 ? '' : blockVerdict(blocks[side]!.wallMs - blocks[0]!.wallMs, 'adds '),
+  ])
 }
 
 printHeading(
   'Preview',
-  'A 10 MB build log goes through the packed addon as the plugin passes it, JSON both ways included. ' +
+  'A 10 MB build log goes through the packed addon as the plugin passes it. ' +
     `Then a real \`bash\` command prints the failing one in the real DSH. Medians of ${RUNS} runs.`,
 )
 const failing = buildLog(true)

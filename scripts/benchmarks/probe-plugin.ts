@@ -1,6 +1,6 @@
 // Runs inside DSH, loaded with --patch. It measures what only shows from there.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { getHeapStatistics, setFlagsFromString } from 'node:v8'
+import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import type { Turn } from '../../tests/support/conversation/replay.ts'
 import type { Dsh } from '../../tests/support/dsh/control-plugin.ts'
@@ -34,16 +34,16 @@ function probe(ctx: Dsh) {
     /** Only Tideline is told, so that what DSH holds does not change. */
     closeInTideline: (id: string): void => void listenerOf(ctx, 'agent/disposed')({ agent: ctx.agents.get(id) }),
 
-    /** Resident bytes after a collection, without the free part of JavaScript's heap. */
+    /** Resident bytes after a full collection. */
     async memory(): Promise<number> {
       setFlagsFromString('--expose-gc')
-      const collect = runInNewContext('gc') as () => void
+      const collect = runInNewContext('gc') as (options: object) => void
       for (let round = 0; round < 3; round++) {
-        collect()
+        // Only this flavour makes V8 give back the pages that it has pooled.
+        collect({ type: 'major', execution: 'sync', flavor: 'last-resort' })
         await sleep(400)
       }
-      const heap = getHeapStatistics()
-      return process.memoryUsage.rss() - heap.total_physical_size + heap.used_heap_size
+      return process.memoryUsage.rss()
     },
   }
 }

@@ -58,8 +58,8 @@ impl Engine {
         spawn(move || {
             let mut guard = shared.lock().map_err(|_| "the core panicked earlier")?;
             let engine = guard.as_mut().ok_or("the conversation is closed")?;
-            let texts = texts.iter().flatten().map(|bytes| String::from_utf8(bytes.to_vec()));
-            let mut texts = texts.collect::<std::result::Result<Vec<_>, _>>()?;
+            let mut texts: Vec<String> =
+                texts.iter().flatten().map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect();
             let mut events = events.lines().map(log::decode).collect::<std::result::Result<Vec<_>, _>>()?;
             if let Some(log::Event { body: log::Body::Message(message), .. }) = events.last_mut()
                 && let Some(text) = texts.pop_if(|_| envelope.is_none())

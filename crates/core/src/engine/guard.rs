@@ -1,13 +1,40 @@
 //! Stops the two writes that a shortened history invites. DSH's own guard does not know what is in view.
 
+use rustc_hash::FxHashMap;
+
 use crate::frame;
-use crate::history::{Deed, History};
+use crate::history::{Deed, History, Ix};
 use crate::log::Call;
 use crate::scene::Scene;
 use crate::tools::{Action, Outcome, keys, path};
 
+/// By file, the replies that read or wrote it. It spares each write a search of the whole history.
+#[derive(Debug, Default)]
+pub(super) struct Sightings {
+    by_file: FxHashMap<String, Vec<Ix>>,
+    /// The first reply that may still gain a result.
+    unsettled: Ix,
+}
+
+impl Sightings {
+    fn of(&mut self, history: &History, file: &str) -> &[Ix] {
+        for deed in history.deeds(self.unsettled..history.len()) {
+            for shown in files_shown(deed.action) {
+                let replies = self.by_file.entry(shown.clone()).or_default();
+                replies.extend((replies.last() != Some(&deed.reply)).then_some(deed.reply));
+            }
+            self.unsettled = deed.reply;
+        }
+        self.by_file.get(file).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn files_shown(action: &Action) -> &[String] {
+    if matches!(action, Action::Write(_)) { action.files_changed() } else { action.files_read() }
+}
+
 /// Why a call must not run, if it must not.
-pub(super) fn objection(scene: &Scene, call: &Call) -> Option<String> {
+pub(super) fn objection(scene: &Scene, sightings: &mut Sightings, call: &Call) -> Option<String> {
     let history = scene.history;
     let action = Action::of(call, history.cwd());
     let (Action::Write(file) | Action::Edit(file)) = &action else { return None };
@@ -20,7 +47,7 @@ pub(super) fn objection(scene: &Scene, call: &Call) -> Option<String> {
             view. Read or recall the real text, and write that."
         ));
     }
-    (matches!(action, Action::Write(_)) && scene.policy.engine && has_left_view(history, file)).then(|| {
+    (matches!(action, Action::Write(_)) && scene.policy.engine && has_left_view(history, sightings, file)).then(|| {
         format!(
             "Nothing was written to {name}: its text has left your view, so overwriting it from memory could lose \
             content. Read it again, then write."
@@ -40,10 +67,8 @@ fn is_our_marker(history: &History, line: &str) -> bool {
             .any(|ix| history[ix].text().lines().any(|shown| shown == line))
 }
 
-fn has_left_view(history: &History, file: &str) -> bool {
-    let shows = |action: &Action| {
-        matches!(action, Action::Write(path) if path == file) || action.files_read().iter().any(|path| path == file)
-    };
+fn has_left_view(history: &History, sightings: &mut Sightings, file: &str) -> bool {
+    let shows = |action: &Action| files_shown(action).iter().any(|path| path == file);
     let is_listed =
         |ix: &usize| history[*ix].stamp().is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file));
     if history.surface().iter().any(is_listed) || history.running_nested().any(|nested| shows(&nested.action)) {
@@ -54,7 +79,8 @@ fn has_left_view(history: &History, file: &str) -> bool {
         shows(deed.action) && (deed.worked() || deed.result.is_some() && !matches!(deed.action, Action::Write(_)))
     };
     let (mut has_start, mut has_end) = (false, false);
-    for deed in history.deeds(0..history.len()).rev().filter(has_shown) {
+    let deeds = sightings.of(history, file).iter().flat_map(|&reply| history.deeds(reply..reply + 1));
+    for deed in deeds.rev().filter(has_shown) {
         if !is_in_view(history, &deed) {
             return true;
         }

@@ -81,6 +81,7 @@ struct Work {
     summarizer: Summarizer,
     manual: Option<Manual>,
     recovery: Recovery,
+    sightings: guard::Sightings,
     enhancements: Vec<Enhancement>,
     /// Cancelled calls that may still report what they cost.
     abandoned: BTreeMap<String, (Purpose, Model)>,
@@ -173,7 +174,8 @@ impl Engine {
             Input::Described { route } => self.work.summarizer_route = Some(route),
             Input::Answered { answer } => self.answered(&answer, now, out),
             Input::Guard { name, args } => {
-                return guard::objection(&self.conversation.scene(), &Call::new("", name, args)).map(refusal);
+                let (scene, call) = (self.conversation.scene(), Call::new("", name, args));
+                return guard::objection(&scene, &mut self.work.sightings, &call).map(refusal);
             }
             Input::Tool { name, args } => {
                 return Some(self.look_up(&name, &args).unwrap_or_else(|e| refusal(e.to_string())));

@@ -13,7 +13,7 @@ use crate::summary::{self, Answer, Ask, Said};
 use crate::text::grouped;
 use crate::tokens::{self, Tokens};
 
-const PROMPT: &str = include_str!("../checkpoint/prompts/enhance.md");
+const PROMPT: &str = include_str!("enhance.md");
 const DEADLINE_MS: u64 = 90_000;
 const MOST_AT_ONCE: usize = 4;
 

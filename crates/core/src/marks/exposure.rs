@@ -22,8 +22,9 @@ pub fn exposes(history: &History, node: &Node, excluded: &Turns) -> bool {
                 || stamp.notes.as_ref().is_some_and(|notes| notes_expose(history, notes, excluded))
                 || match stamp.part {
                     Part::Tombstone | Part::Pins => false,
-                    Part::Digest | Part::Caption | Part::Checkpoint => saw(first..=last),
-                    Part::WorkingSet => saw(0..=node.turn),
+                    Part::Digest | Part::Caption => saw(first..=last),
+                    // These state todos, jobs and files as of their writing, which may come from any earlier turn.
+                    Part::WorkingSet | Part::Checkpoint => saw(0..=node.turn),
                 }
         }
         Role::Foreign => excluded.range(first..=last).next().is_some(),

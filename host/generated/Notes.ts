@@ -9,9 +9,13 @@ export type Notes = {
  */
 text: string, 
 /**
- * The id of the last message that their writer saw.
+ * The id of the last message that they cover.
  */
 through: string, 
+/**
+ * The newest turn when they were asked for. Through a working set or a checkpoint, their writer may have seen it.
+ */
+lastTurn: number, 
 /**
  * The turns that their writer did not see.
  */

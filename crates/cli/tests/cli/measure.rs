@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::support::{FLASH, Home, Log, tokens, usage};
 
 fn stamp(call: &str, [hit, miss, output]: [u64; 3]) -> Value {
-    let notes = json!({ "text": "Notes", "through": "m8", "withheld": [], "call": call, "corrected": false });
+    let notes =
+        json!({ "text": "Notes", "through": "m8", "lastTurn": 1, "withheld": [], "call": call, "corrected": false });
     let receipt = json!({
         "method": "summary", "cause": "manual", "before": 150, "after": 40, "excluded": [], "pinned": [], "skipped": [],
         "usage": { "hit": hit, "miss": miss, "output": output },

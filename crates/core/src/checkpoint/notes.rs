@@ -117,6 +117,7 @@ pub fn of(history: &History, checkpoint: &Node) -> Option<Notes> {
     starts_at_the_top.then(|| Notes {
         text: frame::quoted(inner.trim()),
         through: history[checkpoint.covers.end - 1].message.id.clone(),
+        last_turn: history[checkpoint.covers.end - 1].turn,
         withheld: Turns::new(),
         call: None,
         corrected: false,
@@ -126,8 +127,8 @@ pub fn of(history: &History, checkpoint: &Node) -> Option<Notes> {
 /// The newest notes that cannot have seen an excluded turn.
 pub fn carried(scene: &Scene) -> Option<Notes> {
     let history = scene.history;
-    let all = history.checkpoints().iter().rev().filter_map(|&ix| of(history, &history[ix]));
-    all.into_iter().find(|notes| !notes_expose(history, notes, &scene.excluded))
+    let mut all = history.checkpoints().iter().rev().filter_map(|&ix| of(history, &history[ix]));
+    all.find(|notes| !notes_expose(notes, &scene.excluded))
 }
 
 /// The first node that the writer of these notes did not see.

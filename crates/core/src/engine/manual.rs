@@ -159,14 +159,14 @@ fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, String> 
     }
     let checkpoint = history.at(position);
     let earlier = notes::of(history, checkpoint);
-    if earlier.as_ref().is_some_and(|notes| notes_expose(history, notes, &scene.excluded)) {
+    if earlier.as_ref().is_some_and(|notes| notes_expose(notes, &scene.excluded)) {
         return Err("These notes have seen a turn that is now excluded. Have them written again first.".to_owned());
     }
-    let (through, withheld) = earlier.map_or_else(
-        || (history[checkpoint.covers.start].message.id.clone(), scene.excluded.clone()),
-        |notes| (notes.through, notes.withheld),
+    let (through, last_turn, withheld) = earlier.map_or_else(
+        || (history[checkpoint.covers.start].message.id.clone(), checkpoint.turn, scene.excluded.clone()),
+        |notes| (notes.through, notes.last_turn, notes.withheld),
     );
-    let notes =
-        Notes { text: frame::defused(text.trim()).into_owned(), through, withheld, call: None, corrected: true };
+    let text = frame::defused(text.trim()).into_owned();
+    let notes = Notes { text, through, last_turn, withheld, call: None, corrected: true };
     Ok(fit::renoted(scene, units, position + 1, notes))
 }

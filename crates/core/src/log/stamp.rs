@@ -74,8 +74,10 @@ pub enum Part {
 pub struct Notes {
     /// Markdown.
     pub text: String,
-    /// The id of the last message that their writer saw.
+    /// The id of the last message that they cover.
     pub through: String,
+    /// The newest turn when they were asked for. Through a working set or a checkpoint, their writer may have seen it.
+    pub last_turn: u32,
     /// The turns that their writer did not see.
     pub withheld: Turns,
     /// The id of the call that wrote them.

@@ -19,7 +19,7 @@ pub fn exposes(history: &History, node: &Node, excluded: &Turns) -> bool {
             let saw = |turns| excluded.range(turns).any(|turn| !stamp.withheld.contains(turn));
             let pinned = stamp.pins.iter().filter_map(|key| key.strip_prefix("turn ")?.parse().ok());
             pinned.into_iter().any(|turn: u32| excluded.contains(&turn))
-                || stamp.notes.as_ref().is_some_and(|notes| notes_expose(history, notes, excluded))
+                || stamp.notes.as_ref().is_some_and(|notes| notes_expose(notes, excluded))
                 || match stamp.part {
                     Part::Tombstone | Part::Pins => false,
                     Part::Digest | Part::Caption => saw(first..=last),
@@ -33,9 +33,8 @@ pub fn exposes(history: &History, node: &Node, excluded: &Turns) -> bool {
 }
 
 /// Whether the writer of these notes could have seen one of these turns.
-pub fn notes_expose(history: &History, notes: &Notes, excluded: &Turns) -> bool {
-    let last = history.by_id(&notes.through).map_or(u32::MAX, |ix| history[ix].turn);
-    excluded.range(..=last).any(|turn| !notes.withheld.contains(turn))
+pub fn notes_expose(notes: &Notes, excluded: &Turns) -> bool {
+    excluded.range(..=notes.last_turn).any(|turn| !notes.withheld.contains(turn))
 }
 
 /// A search or recall in another turn may have fetched a turn before it was excluded. Its headings name the turns.

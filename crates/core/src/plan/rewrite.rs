@@ -7,6 +7,7 @@ use crate::checkpoint::{self, Allowance, notes, pins};
 use crate::digest::{self, Detail, Writer};
 use crate::history::{Unit, message_tokens};
 use crate::log::{Lifetime, Notes, Part, Role, Stamp};
+use crate::marks::notes_expose;
 use crate::scene::Scene;
 use crate::tokens::Tokens;
 use crate::tools::Action;
@@ -175,7 +176,7 @@ impl Draft<'_> {
         let (scene, history) = (self.scene, self.scene.history);
         let positions = history.head()..span.until;
         let end = history.covered(positions.clone()).end;
-        let fresh = span.notes.filter(|notes| !crate::marks::notes_expose(history, notes, &scene.excluded));
+        let fresh = span.notes.filter(|notes| !notes_expose(notes, &scene.excluded));
         let notes = fresh.or_else(|| notes::carried(scene));
         let (text, stamp) = checkpoint::write(scene, end, notes.as_ref(), span.allowance);
         self.plan.checkpoint_until = Some(span.until);

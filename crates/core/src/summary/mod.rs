@@ -93,6 +93,7 @@ struct Job {
     attempts: u32,
     passing_faults: u32,
     input: Tokens,
+    last_turn: u32,
 }
 
 /// The state of the summary calls of one conversation.
@@ -136,8 +137,8 @@ impl Summarizer {
 
     /// Drops notes, written or in the writing, whose writer has seen a turn that is now excluded.
     pub fn drop_exposed(&mut self, scene: &Scene) -> Option<String> {
-        self.ready.take_if(|ready| notes_expose(scene.history, &ready.notes, &scene.excluded));
-        let is_exposed = |job: &mut Job| notes_expose(scene.history, &job.notes(scene, String::new()), &scene.excluded);
+        self.ready.take_if(|ready| notes_expose(&ready.notes, &scene.excluded));
+        let is_exposed = |job: &mut Job| notes_expose(&job.notes(scene, String::new()), &scene.excluded);
         let job = self.job.take_if(is_exposed)?;
         self.last_start = None;
         Some(job.ask.id)
@@ -168,7 +169,10 @@ impl Summarizer {
         let brief = Brief { form, route, focus: wish.focus, withheld, end, afresh: wish.afresh, squeeze: 1.0 };
         let ask = request::compose(scene, &brief);
         let input = history.tokens(history.head()..until.max(history.head()));
-        self.send(Job { brief, ask, started: now, attempts: 0, passing_faults: 0, input }, now)
+        self.send(
+            Job { brief, ask, started: now, attempts: 0, passing_faults: 0, input, last_turn: history.last_turn() },
+            now,
+        )
     }
 
     fn send(&mut self, mut job: Job, now: u64) -> Ask {
@@ -206,6 +210,7 @@ impl Job {
         Notes {
             text,
             through,
+            last_turn: self.last_turn,
             withheld: self.brief.withheld.clone(),
             call: Some(self.ask.id.clone()),
             corrected: false,
@@ -258,6 +263,8 @@ impl Job {
         if scene.history.stand_in(brief.end - 1).covers.end != brief.end {
             brief.form = Form::Plain;
         }
+        brief.withheld.extend(&scene.excluded);
+        self.last_turn = scene.history.last_turn();
         self.ask = request::compose(scene, brief);
         true
     }

@@ -18,7 +18,7 @@ const BUGS: Bug[] = [
   { what: 'a huge request is never cut', file: 'plan/fit.rs', from: 'limits.budget(0.5, Tokens::MAX)', to: 'Tokens::MAX' },
   { what: 'a page loses its line end', file: 'lookup/recall.rs', from: 'shown.text.to_owned()', to: 'shown.text.trim_end().to_owned()' },
   { what: 'requests are reflowed', file: 'checkpoint/requests.rs', from: '{shown}\\n")', to: '{}\\n", text::opening(shown, 9999))' },
-  { what: 'tainted notes are carried on', file: 'checkpoint/notes.rs', from: '!notes_expose(history, notes, &scene.excluded)', to: '!notes.text.is_empty()' },
+  { what: 'tainted notes are carried on', file: 'checkpoint/notes.rs', from: '!notes_expose(notes, &scene.excluded)', to: '!notes.text.is_empty()' },
   { what: 'the agent waits for notes', file: 'engine/automatic.rs', from: 'if fits && self.summarizer.call().is_some() {', to: 'if let Some(ask) = self.summarizer.call().filter(|_| fits) { out.push(super::Effect::Await { id: ask.id.clone() });' },
   { what: 'a cut splits a step', file: 'history/units.rs', from: 'earlier.positions.end > reply_position', to: 'earlier.positions.start > reply_position' },
 ]

@@ -54,7 +54,7 @@ const steps = conversation.flatMap((turn) => turn.steps).length
 heading(`${conversation.length} turns and ${steps} steps of coding, through the real DSH, in a window of ${count(WINDOW.window)} tokens`)
 console.log(`  Turn ${RULE_TURN} sets a rule: "${RULE}"`)
 console.log('  The model is a script: this shows what a model is sent and what that costs, not how it answers.')
-console.log('  Playing it without and with Tideline takes about half a minute…')
+console.log('  Playing it without and with Tideline takes about 20 seconds…')
 
 await using stockHost = await Host.start(WINDOW)
 await using ourHost = await Host.start({ ...WINDOW, plugins: [tideline()] })

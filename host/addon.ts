@@ -45,7 +45,8 @@ export function loadCore(): Core {
     return { addon, manifest }
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException
-    const reason = code === 'MODULE_NOT_FOUND' ? 'this package has none; install from source to build one' : message.split('\n')[0]
+    const reason =
+      code === 'MODULE_NOT_FOUND' ? 'this package has none; install from source to build one' : message.split('\n')[0]
     throw new Error(`its native addon for ${platform} did not load (${reason})`, { cause })
   }
 }

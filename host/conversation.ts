@@ -85,7 +85,8 @@ export class Conversation {
         await Promise.race([this.#calls.get(effect.id)?.answered, once(signal, 'abort', done).catch(() => {})])
         done.abort()
       }
-      if (signal.aborted) await Promise.all([...this.waiting.keys()].map((ticket) => this.send({ kind: 'abandon', ticket })))
+      if (signal.aborted)
+        await Promise.all([...this.waiting.keys()].map((ticket) => this.send({ kind: 'abandon', ticket })))
       if (!output.again || signal.aborted) return output
     }
   }
@@ -127,7 +128,10 @@ export class Conversation {
     const { session } = this.agent
     const { reply } = await this.#exchange({ kind: 'identify' })
     if (reply?.kind === 'identity') this.root = reply.root
-    const [records, annotations] = await Promise.all([store.relatives(session, this.root), store.annotations(session.id)])
+    const [records, annotations] = await Promise.all([
+      store.relatives(session, this.root),
+      store.annotations(session.id),
+    ])
     await this.#exchange({ kind: 'restore', records, annotations })
   }
 
@@ -143,7 +147,8 @@ export class Conversation {
       // Nothing may be acknowledged that was not stored or written.
       const outcome: Outcome = { kind: 'error', text: trouble }
       if (output.reply?.kind === 'done') output.reply.outcome = outcome
-      for (const later of output.effects) if (later.kind === 'settle' && effect.kind === 'write') later.outcome = outcome
+      for (const later of output.effects)
+        if (later.kind === 'settle' && effect.kind === 'write') later.outcome = outcome
       if (effect.kind === 'store' && output.reply?.kind === 'done') await this.#restore()
     }
     return output

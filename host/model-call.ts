@@ -55,7 +55,9 @@ function request(session: Session, ask: Ask, signal: AbortSignal): StreamOptions
     // With a session id, DSH attaches the raw log. Only a call that goes where the conversation goes gets one.
     ...(ask.withTools && { sessionId: session.id, ...(tools && { tools }), toolHistory: session.toolHistory?.() }),
     maxTokens: ask.maxTokens,
-    messages: ask.messages.flatMap((said) => (typeof said === 'string' ? pluginMessage(said) : (messageAt(session, said) ?? []))),
+    messages: ask.messages.flatMap((said) =>
+      typeof said === 'string' ? pluginMessage(said) : (messageAt(session, said) ?? []),
+    ),
     signal,
   }
   ownRequests.add(options)

@@ -36,9 +36,16 @@ export function onNewAgent(ctx: Context, offer: (agent: Agent) => unknown): void
 
 /** Without a core, `/context-status` says why. Someone in the web app sees nothing of DSH's error output. */
 export function offerExcuse(ctx: Context, text: string): void {
-  const status = { name: 'context-status', description: 'Show why Tideline is off', handler: async () => ({ kind: 'error', text }) as const }
+  const status = {
+    name: 'context-status',
+    description: 'Show why Tideline is off',
+    handler: async () => ({ kind: 'error', text }) as const,
+  }
   const offer = (agent: Agent): void => {
-    const fiber = agent.ctx.inject(['commands'], ({ commands }) => void (commands.find(agent, status.name) ?? commands.register(status)))
+    const fiber = agent.ctx.inject(
+      ['commands'],
+      ({ commands }) => void (commands.find(agent, status.name) ?? commands.register(status)),
+    )
     ctx.effect(() => () => fiber.dispose())
   }
   onNewAgent(ctx, offer)
@@ -49,11 +56,16 @@ export function offerTools(plugin: Plugin, agent: Agent): Fiber {
   return agent.ctx.inject(['tools'], ({ tools }) => {
     for (const tool of plugin.core.manifest.tools) {
       const execute = async (args: unknown, caller: ToolExecution): Promise<Content> => {
-        const { reply } = await plugin.conversationOf(caller.agent ?? agent).send({ kind: 'tool', name: tool.name, args: args ?? {} })
-        if (reply?.kind !== 'content') throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'The arguments nest too deep.')
+        const { reply } = await plugin
+          .conversationOf(caller.agent ?? agent)
+          .send({ kind: 'tool', name: tool.name, args: args ?? {} })
+        if (reply?.kind !== 'content')
+          throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'The arguments nest too deep.')
         return { text: reply.text, images: reply.images }
       }
-      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name, agent), () => tools.register({ ...tool, output: OUTPUT, execute }))
+      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name, agent), () =>
+        tools.register({ ...tool, output: OUTPUT, execute }),
+      )
     }
   })
 }
@@ -64,15 +76,26 @@ export function offerCommands(plugin: Plugin, agent: Agent): Fiber {
       const handler = async ({ agent: caller, commandId, rawInput, signal }: Invocation): Promise<CommandResult> => {
         const conversation = plugin.conversationOf(caller)
         const logged = caller.session.seq
-        const outcome = await operate(plugin, conversation, { kind: 'command', ticket: commandId, name, text: rawInput }, signal)
+        const outcome = await operate(
+          plugin,
+          conversation,
+          { kind: 'command', ticket: commandId, name, text: rawInput },
+          signal,
+        )
         if (outcome.kind === 'error') return outcome
         // The chat shows a checkpoint in place of the command that wrote it.
         const { summarySeq = -1 } = conversation
         const isOwn = summarySeq >= logged && caller.session.eventAt(summarySeq)?.data.sourceCommandId === commandId
-        return { kind: 'success', text: 'text' in outcome ? outcome.text : '', ...(isOwn && { sourceEventSeq: summarySeq }) }
+        return {
+          kind: 'success',
+          text: 'text' in outcome ? outcome.text : '',
+          ...(isOwn && { sourceEventSeq: summarySeq }),
+        }
       }
       const owner = name === 'compact' ? undefined : commands.find(agent, name)
-      claim(plugin, `the command /${name}`, owner, () => commands.register({ name, description, ...(hint && { input: { hint } }), handler }))
+      claim(plugin, `the command /${name}`, owner, () =>
+        commands.register({ name, description, ...(hint && { input: { hint } }), handler }),
+      )
     }
   })
 }
@@ -82,6 +105,8 @@ function claim(plugin: Plugin, what: string, owner: unknown, register: () => unk
     register()
     if (owner) plugin.conflict(`Another plugin also offers ${what}. Tideline's is used; remove the other plugin.`)
   } catch (error) {
-    plugin.conflict(`Another plugin holds ${what}, so Tideline's is not available. Remove that plugin. (${String(error)})`)
+    plugin.conflict(
+      `Another plugin holds ${what}, so Tideline's is not available. Remove that plugin. (${String(error)})`,
+    )
   }
 }

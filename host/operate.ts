@@ -9,7 +9,12 @@ import type { Plugin } from './plugin.ts'
 type Request = Input & { kind: 'command' | 'operate' }
 
 /** Never rejects. */
-export async function operate(plugin: Plugin, conversation: Conversation, request: Request, signal: AbortSignal): Promise<Outcome> {
+export async function operate(
+  plugin: Plugin,
+  conversation: Conversation,
+  request: Request,
+  signal: AbortSignal,
+): Promise<Outcome> {
   const { ticket } = request
   const { promise: settled, resolve } = Promise.withResolvers<Outcome>()
   const abandon = (): void => void conversation.send({ kind: 'abandon', ticket }).catch(() => {})
@@ -46,7 +51,9 @@ async function provideBoundaries(conversation: Conversation, ticket: string, set
     await Promise.race([agent.whenIdle(), settled])
     if (!waiting.has(ticket)) return
     try {
-      await agent.runMaintenance(async (signal) => conversation.boundary({ kind: 'idle' }, await conversation.route(), signal))
+      await agent.runMaintenance(async (signal) =>
+        conversation.boundary({ kind: 'idle' }, await conversation.route(), signal),
+      )
     } catch {
       // A turn started first, or the core failed and has settled the ticket.
       await yieldToHost()
@@ -54,10 +61,20 @@ async function provideBoundaries(conversation: Conversation, ticket: string, set
   }
 }
 
-async function delegate(plugin: Plugin, conversation: Conversation, request: Request, signal: AbortSignal): Promise<Outcome> {
+async function delegate(
+  plugin: Plugin,
+  conversation: Conversation,
+  request: Request,
+  signal: AbortSignal,
+): Promise<Outcome> {
   const engine = plugin.takeover.engineOf(conversation.agent)
-  if (!engine?.compactNow) return { kind: 'error', text: 'Tideline is not compacting here, and this preset has no other engine.' }
-  const result = await engine.compactNow(conversation.agent, signal, request.kind === 'command' ? request.ticket : undefined)
+  if (!engine?.compactNow)
+    return { kind: 'error', text: 'Tideline is not compacting here, and this preset has no other engine.' }
+  const result = await engine.compactNow(
+    conversation.agent,
+    signal,
+    request.kind === 'command' ? request.ticket : undefined,
+  )
   conversation.summarySeq = result?.summarySeq
   return { kind: 'text', text: result ? 'Compacted by the other engine.' : 'Nothing to compact yet.' }
 }

@@ -15,7 +15,8 @@ import { Store } from './store.ts'
 import { tell } from './tell.ts'
 
 const FIRST = { prepend: true }
-const CEDED = 'Another compaction engine cannot be silenced, so Tideline leaves compaction to it. Remove the plugin that provides it.'
+const CEDED =
+  'Another compaction engine cannot be silenced, so Tideline leaves compaction to it. Remove the plugin that provides it.'
 
 interface Served {
   conversation: Conversation
@@ -69,49 +70,72 @@ export class Plugin {
 
   #followSteps(): void {
     const { ctx } = this
-    ctx.on('agent/pre-step', async ({ agent, messages, step, signal }, next) => {
-      const prepare = (): Promise<Message[] | undefined> =>
-        this.#attempt(agent, ({ requests }) => {
-          this.#hold(agent)
-          return requests.beforeStep(messages, signal)
-        })
-      let added = await prepare()
-      const logged = agent.session.seq
-      const decision = await next()
-      // Another engine may just have summarized the pins away.
-      if (agent.session.seq !== logged && !this.#isActing(agent)) added = await prepare()
-      // A message of ours must not cause a step that would otherwise not happen.
-      if (!added?.length || !decision.messages || (step === 1 && decision.messages.length === 0)) return decision
-      return { ...decision, messages: [...added, ...decision.messages] }
-    }, FIRST)
-    ctx.on('agent/request', async ({ agent, signal }, next) => {
-      const config = await next()
-      return (await this.#attempt(agent, ({ requests }) => requests.beforeRequest(config, signal))) ?? config
-    }, FIRST)
-    ctx.on('agent/request-error', async ({ agent, failure, signal }, next) => {
-      const retries = !signal.aborted && (await this.#attempt(agent, ({ requests }) => requests.afterRefusal(failure, signal)))
-      return retries ? { kind: 'retry' } : next()
-    }, FIRST)
-    ctx.on('llm/stream', (options, next) => {
-      const served = this.#served.get(options.sessionId ?? '')
-      if (!served || ownRequests.has(options)) return next()
-      const { requests, conversation: { agent } } = served
-      if (options.purpose !== 'compaction') return isStep(options) ? requests.step(next) : next()
-      // Nobody asked for a summary in mid-turn, so it comes from an engine that only seemed silenced.
-      if (agent.status === 'running' && this.#isActing(agent)) this.#cede(agent)
-      return requests.foreignSummary(ctx, options, next)
-    }, FIRST)
+    ctx.on(
+      'agent/pre-step',
+      async ({ agent, messages, step, signal }, next) => {
+        const prepare = (): Promise<Message[] | undefined> =>
+          this.#attempt(agent, ({ requests }) => {
+            this.#hold(agent)
+            return requests.beforeStep(messages, signal)
+          })
+        let added = await prepare()
+        const logged = agent.session.seq
+        const decision = await next()
+        // Another engine may just have summarized the pins away.
+        if (agent.session.seq !== logged && !this.#isActing(agent)) added = await prepare()
+        // A message of ours must not cause a step that would otherwise not happen.
+        if (!added?.length || !decision.messages || (step === 1 && decision.messages.length === 0)) return decision
+        return { ...decision, messages: [...added, ...decision.messages] }
+      },
+      FIRST,
+    )
+    ctx.on(
+      'agent/request',
+      async ({ agent, signal }, next) => {
+        const config = await next()
+        return (await this.#attempt(agent, ({ requests }) => requests.beforeRequest(config, signal))) ?? config
+      },
+      FIRST,
+    )
+    ctx.on(
+      'agent/request-error',
+      async ({ agent, failure, signal }, next) => {
+        const retries =
+          !signal.aborted && (await this.#attempt(agent, ({ requests }) => requests.afterRefusal(failure, signal)))
+        return retries ? { kind: 'retry' } : next()
+      },
+      FIRST,
+    )
+    ctx.on(
+      'llm/stream',
+      (options, next) => {
+        const served = this.#served.get(options.sessionId ?? '')
+        if (!served || ownRequests.has(options)) return next()
+        const {
+          requests,
+          conversation: { agent },
+        } = served
+        if (options.purpose !== 'compaction') return isStep(options) ? requests.step(next) : next()
+        // Nobody asked for a summary in mid-turn, so it comes from an engine that only seemed silenced.
+        if (agent.status === 'running' && this.#isActing(agent)) this.#cede(agent)
+        return requests.foreignSummary(ctx, options, next)
+      },
+      FIRST,
+    )
   }
 
   #followTools(): void {
     this.ctx.on('tools/pre-execute', async ({ agent, name, arguments: args }, next) => {
       if (!agent || !this.core.manifest.guardedTools.includes(name.toLowerCase())) return next()
-      const output = await this.#attempt(agent, ({ conversation }) => conversation.send({ kind: 'guard', name, args: args ?? null }))
+      const output = await this.#attempt(agent, ({ conversation }) =>
+        conversation.send({ kind: 'guard', name, args: args ?? null }),
+      )
       return output?.reply?.kind === 'refusal' ? { kind: 'deny', reason: output.reply.failure.message } : next()
     })
     this.ctx.on('tools/post-execute', async (execution, result, next) => {
       const decision = await next()
-      if (!execution.agent || execution.parent !== undefined || decision.kind !== 'accept' || 'value' in decision) return decision
+      if (!execution.agent || execution.parent !== undefined || decision.kind !== 'accept' || 'value' in decision)
+        return decision
       const content = await this.#attempt(execution.agent, async ({ requests }) => {
         const given = decision.content ?? result.content
         const mended = repaired(given)
@@ -180,7 +204,9 @@ export class Plugin {
   }
 
   #nameRival(name: string): void {
-    this.conflict(`${name} competes with Tideline, which replaces it. Remove it with: ${removalCommand(this.ctx, name)}`)
+    this.conflict(
+      `${name} competes with Tideline, which replaces it. Remove it with: ${removalCommand(this.ctx, name)}`,
+    )
   }
 
   /** Another plugin is in the way. The user is told in the log, and in every conversation's status. */
@@ -195,7 +221,14 @@ export class Plugin {
 
   #environment(agent: Agent): Environment {
     const { ctx, core, store, warn } = this
-    return { ctx, core, store, warn, configuration: () => this.#configuration(agent), onStored: (from) => this.#onStored(from) }
+    return {
+      ctx,
+      core,
+      store,
+      warn,
+      configuration: () => this.#configuration(agent),
+      onStored: (from) => this.#onStored(from),
+    }
   }
 
   #configuration(agent: Agent): Input & { kind: 'configure' } {

@@ -48,7 +48,8 @@ export class Requests {
     const { maxTokens, ...uncapped } = proposed
     const declared = this.#capped && maxTokens === this.#capped.to ? this.#capped.from : maxTokens
     const config: CallConfig = { ...uncapped, ...(declared !== undefined && { maxTokens: declared }) }
-    const isExpected = JSON.stringify(config) === JSON.stringify(conversation.lastSent) && config.model === this.#route?.model.model
+    const isExpected =
+      JSON.stringify(config) === JSON.stringify(conversation.lastSent) && config.model === this.#route?.model.model
     conversation.lastSent = config
     if (!isExpected) {
       const route = await conversation.route(config)
@@ -89,7 +90,9 @@ export class Requests {
     const ids = options.messages.map((message) => ('id' in message ? String(message.id) : ''))
     const output = await this.#conversation.send({ kind: 'foreignSummary', ids }).catch(() => undefined)
     if (output?.reply?.kind !== 'messages') return yield* next()
-    const messages = output.reply.messages.flatMap((said) => (typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? [])))
+    const messages = output.reply.messages.flatMap((said) =>
+      typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? []),
+    )
     const filtered = { ...options, messages }
     ownRequests.add(filtered)
     yield* ctx.llm.stream(filtered)

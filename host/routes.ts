@@ -49,7 +49,9 @@ class Changes {
     if (seen === current()) {
       const limit = new AbortController()
       const timer = setTimeout(() => limit.abort(), WATCH_MS).unref()
-      await once(this.#emitter, `change:${sessionId}`, { signal: AbortSignal.any([signal, limit.signal]) }).catch(() => {})
+      await once(this.#emitter, `change:${sessionId}`, { signal: AbortSignal.any([signal, limit.signal]) }).catch(
+        () => {},
+      )
       clearTimeout(timer)
     }
     return current()
@@ -67,16 +69,27 @@ export function offerRoutes(plugin: Plugin): void {
           return Response.json(outcome, { status: error instanceof Refusal ? error.status : 500 })
         }
       }
-      ctx.connection.fetch.register({ path: `/api/dsh-tideline.${name}`, methods: ['POST'], requestBody: 'buffered', fetch })
+      ctx.connection.fetch.register({
+        path: `/api/dsh-tideline.${name}`,
+        methods: ['POST'],
+        requestBody: 'buffered',
+        fetch,
+      })
     }
   })
 }
 
-function handlers(plugin: Plugin, changes: Changes): Record<string, (body: Body, signal: AbortSignal) => Promise<unknown>> {
+function handlers(
+  plugin: Plugin,
+  changes: Changes,
+): Record<string, (body: Body, signal: AbortSignal) => Promise<unknown>> {
   return {
     /** `{sessionId, operation, ticket?}`. The ticket lets a later request abandon this one. */
     async operate(body, signal): Promise<Outcome> {
-      const [sessionId, ticket] = [idIn(body, 'sessionId'), body.ticket === undefined ? randomUUID() : idIn(body, 'ticket')]
+      const [sessionId, ticket] = [
+        idIn(body, 'sessionId'),
+        body.ticket === undefined ? randomUUID() : idIn(body, 'ticket'),
+      ]
       const operation = (body.operation ?? null) as Operation
       const conversation = await conversationOf(plugin, sessionId)
       if (conversation.waiting.has(ticket)) throw new Refusal(409, 'This ticket is in use.')
@@ -100,10 +113,21 @@ function handlers(plugin: Plugin, changes: Changes): Record<string, (body: Body,
     /** `{}`: for each open conversation with turns, how many of them `unmarkedPolicy: invalid` would exclude. */
     async unmarked(_body, signal) {
       const agents = plugin.ctx.agents.list().filter((agent) => agent.session.header.origin !== 'subagent')
-      const outcomes = await Promise.all(agents.map((agent) => {
-        return operate(plugin, plugin.conversationOf(agent), { kind: 'operate', ticket: randomUUID(), operation: { kind: 'turns' } }, signal)
-      }))
-      return { counts: outcomes.flatMap((outcome) => (outcome.kind === 'turns' && outcome.list.rows.length > 0 ? [outcome.list.unmarked] : [])) }
+      const outcomes = await Promise.all(
+        agents.map((agent) => {
+          return operate(
+            plugin,
+            plugin.conversationOf(agent),
+            { kind: 'operate', ticket: randomUUID(), operation: { kind: 'turns' } },
+            signal,
+          )
+        }),
+      )
+      return {
+        counts: outcomes.flatMap((outcome) =>
+          outcome.kind === 'turns' && outcome.list.rows.length > 0 ? [outcome.list.unmarked] : [],
+        ),
+      }
     },
   }
 }
@@ -120,13 +144,18 @@ async function bodyOf(request: Request): Promise<Body> {
 
 function idIn(body: Body, key: string): string {
   const id = body[key]
-  if (typeof id !== 'string' || id === '' || id.length > MOST_ID_CHARS) throw new Refusal(400, `${key} must be a string of 1 to ${MOST_ID_CHARS} characters.`)
+  if (typeof id !== 'string' || id === '' || id.length > MOST_ID_CHARS)
+    throw new Refusal(400, `${key} must be a string of 1 to ${MOST_ID_CHARS} characters.`)
   return id
 }
 
 async function conversationOf(plugin: Plugin, sessionId: string): Promise<ReturnType<Plugin['conversationOf']>> {
   // A conversation that is only being looked at has no agent yet.
-  if (!plugin.ctx.agents.get(sessionId)) await plugin.ctx.get('sessionController')?.resolveAgent(sessionId).catch(() => {})
+  if (!plugin.ctx.agents.get(sessionId))
+    await plugin.ctx
+      .get('sessionController')
+      ?.resolveAgent(sessionId)
+      .catch(() => {})
   const agent = plugin.ctx.agents.get(sessionId)
   if (!agent) throw new Refusal(404, 'There is no such conversation.')
   return plugin.conversationOf(agent)

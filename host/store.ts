@@ -25,7 +25,10 @@ export class Store {
       const domain = scope.storageDomain.open({ name: DOMAIN, version: VERSION, layout: 'per-record', tables })
       this.#table = domain.then(
         (opened) => opened.table(TABLE),
-        (error: unknown) => void this.troubles.add(`Stored marks and pins are not used, because the storage did not open: ${String(error)}`),
+        (error: unknown) =>
+          void this.troubles.add(
+            `Stored marks and pins are not used, because the storage did not open: ${String(error)}`,
+          ),
       )
       onOpen()
       scope.effect(() => () => domain.then((opened) => opened.close()).catch(() => {}))
@@ -36,7 +39,8 @@ export class Store {
   async relatives({ id, header }: Session, root: string | null): Promise<unknown[]> {
     const isRelated = (key: string, value: unknown): boolean => {
       const record = (value ?? {}) as Partial<StoredRecord>
-      const isKin = record.session === id || record.session === header.parentSession || (root !== null && record.root === root)
+      const isKin =
+        record.session === id || record.session === header.parentSession || (root !== null && record.root === root)
       return (isKin && record.session !== undefined) || key.startsWith(`${id}_`)
     }
     const records = new Map((await this.#table)?.entries())
@@ -76,5 +80,7 @@ async function documents(...table: string[]): Promise<string[]> {
 }
 
 function parse(path: string): Promise<unknown> {
-  return readFile(path, 'utf8').then(JSON.parse).catch(() => null)
+  return readFile(path, 'utf8')
+    .then(JSON.parse)
+    .catch(() => null)
 }

@@ -11,7 +11,10 @@ const prefixClasses = {
     bundler.onResolve({ filter: /\.module\.css$/ }, ({ path, resolveDir }) => {
       return { path: `tideline_${basename(path)}`, namespace: 'styles', pluginData: join(resolveDir, path) }
     })
-    bundler.onLoad({ filter: /./, namespace: 'styles' }, ({ pluginData }) => ({ contents: readFileSync(pluginData), loader: 'local-css' }))
+    bundler.onLoad({ filter: /./, namespace: 'styles' }, ({ pluginData }) => ({
+      contents: readFileSync(pluginData),
+      loader: 'local-css',
+    }))
   },
 }
 

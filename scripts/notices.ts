@@ -36,7 +36,8 @@ interface Crate extends Omit<Dependency, 'folder'> {
 }
 
 const read = (path: string): string => readFileSync(path, 'utf8').replaceAll('\r\n', '\n').trim()
-const cargo = (args: string): string => execFileSync('cargo', [...args.split(' '), '--locked'], { encoding: 'utf8', maxBuffer: 1 << 28 })
+const cargo = (args: string): string =>
+  execFileSync('cargo', [...args.split(' '), '--locked'], { encoding: 'utf8', maxBuffer: 1 << 28 })
 
 function linkedCrates(): Dependency[] {
   const tree = cargo('tree -p tideline-node --edges normal,no-proc-macro --target all --prefix none')
@@ -48,7 +49,14 @@ function linkedCrates(): Dependency[] {
 }
 
 async function bundledPackages(): Promise<Dependency[]> {
-  const { metafile } = await build({ entryPoints: ['web/index.ts'], outdir: 'lib', write: false, bundle: true, metafile: true, external: ['react', 'react-dom'] })
+  const { metafile } = await build({
+    entryPoints: ['web/index.ts'],
+    outdir: 'lib',
+    write: false,
+    bundle: true,
+    metafile: true,
+    external: ['react', 'react-dom'],
+  })
   const folders = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [])
   return [...new Set(folders)].map((folder) => {
     const { name, license } = JSON.parse(read(join(folder, 'package.json'))) as Dependency
@@ -64,14 +72,16 @@ function noticesOf({ name, license, folder, authors }: Dependency): string[] {
   const texts = [...own, ...files(/^NOTICE/), ...(INCLUDED[name] ?? [])].map((file) => read(join(folder, file)))
   if (isApache) return ['Used under Apache-2.0.', ...texts]
   if (own.length > 0) return texts
-  if (license !== 'MIT' || authors.length === 0) throw new Error(`${name} (${license}) has no licence file to reproduce`)
+  if (license !== 'MIT' || authors.length === 0)
+    throw new Error(`${name} (${license}) has no licence file to reproduce`)
   const holders = authors.map((author) => author.replace(/ <.*/, '')).join(', ')
   return [`Copyright (c) ${holders}. Used under the MIT licence, on the terms reproduced in this file.`]
 }
 
 const users = new Map<string, Set<string>>()
 for (const dependency of [...linkedCrates(), ...(await bundledPackages())]) {
-  for (const notice of noticesOf(dependency)) users.set(notice, (users.get(notice) ?? new Set<string>()).add(dependency.name))
+  for (const notice of noticesOf(dependency))
+    users.set(notice, (users.get(notice) ?? new Set<string>()).add(dependency.name))
 }
 const sections = [...users].map(([notice, names]) => `${[...names].sort().join('\n')}\n\n${notice}`).sort()
 const text = `${[PREFACE, ...sections].join(`\n\n${'='.repeat(80)}\n\n`)}\n`

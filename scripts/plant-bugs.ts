@@ -15,28 +15,69 @@ interface Bug {
 
 /** In the order of the promises. */
 const BUGS: Bug[] = [
-  { what: 'a huge request is never cut', file: 'plan/fit.rs', from: 'limits.budget(0.5, Tokens::MAX)', to: 'Tokens::MAX' },
-  { what: 'a page loses its line end', file: 'lookup/recall.rs', from: 'shown.text.to_owned()', to: 'shown.text.trim_end().to_owned()' },
-  { what: 'requests are reflowed', file: 'checkpoint/requests.rs', from: '{shown}\\n")', to: '{}\\n", text::opening(shown, 9999))' },
-  { what: 'tainted notes are carried on', file: 'checkpoint/notes.rs', from: '!notes_expose(notes, &scene.excluded)', to: '!notes.text.is_empty()' },
-  { what: 'the agent waits for notes', file: 'engine/automatic.rs', from: 'if fits && self.summarizer.call().is_some() {', to: 'if let Some(ask) = self.summarizer.call().filter(|_| fits) { out.push(super::Effect::Await { id: ask.id.clone() });' },
-  { what: 'a cut splits a step', file: 'history/units.rs', from: 'earlier.positions.end > reply_position', to: 'earlier.positions.start > reply_position' },
+  {
+    what: 'a huge request is never cut',
+    file: 'plan/fit.rs',
+    from: 'limits.budget(0.5, Tokens::MAX)',
+    to: 'Tokens::MAX',
+  },
+  {
+    what: 'a page loses its line end',
+    file: 'lookup/recall.rs',
+    from: 'shown.text.to_owned()',
+    to: 'shown.text.trim_end().to_owned()',
+  },
+  {
+    what: 'requests are reflowed',
+    file: 'checkpoint/requests.rs',
+    from: '{shown}\\n")',
+    to: '{}\\n", text::opening(shown, 9999))',
+  },
+  {
+    what: 'tainted notes are carried on',
+    file: 'checkpoint/notes.rs',
+    from: '!notes_expose(notes, &scene.excluded)',
+    to: '!notes.text.is_empty()',
+  },
+  {
+    what: 'the agent waits for notes',
+    file: 'engine/automatic.rs',
+    from: 'if fits && self.summarizer.call().is_some() {',
+    to: 'if let Some(ask) = self.summarizer.call().filter(|_| fits) { out.push(super::Effect::Await { id: ask.id.clone() });',
+  },
+  {
+    what: 'a cut splits a step',
+    file: 'history/units.rs',
+    from: 'earlier.positions.end > reply_position',
+    to: 'earlier.positions.start > reply_position',
+  },
 ]
 
 const root = join(import.meta.dirname, '..')
 const copy = mkdtempSync(join(tmpdir(), 'tideline-bugs-'))
 try {
-  for (const part of ['Cargo.toml', 'Cargo.lock', 'crates']) cpSync(join(root, part), join(copy, part), { recursive: true })
+  for (const part of ['Cargo.toml', 'Cargo.lock', 'crates'])
+    cpSync(join(root, part), join(copy, part), { recursive: true })
   for (const [index, { what, file, from, to }] of BUGS.entries()) {
     const path = join(copy, 'crates/core/src', file)
     const sound = readFileSync(path, 'utf8')
     if (!sound.includes(from)) throw new Error(`${file} no longer holds: ${from}`)
-    writeFileSync(path, sound.replace(from, () => to))
+    writeFileSync(
+      path,
+      sound.replace(from, () => to),
+    )
     const env = { ...process.env, SEEDS: '0..300', CARGO_TARGET_DIR: join(root, 'target/planted') }
-    const run = spawnSync('cargo', ['test', '-p', 'tideline-core', '--test', 'simulation'], { cwd: copy, env, encoding: 'utf8', maxBuffer: 1 << 28 })
+    const run = spawnSync('cargo', ['test', '-p', 'tideline-core', '--test', 'simulation'], {
+      cwd: copy,
+      env,
+      encoding: 'utf8',
+      maxBuffer: 1 << 28,
+    })
     writeFileSync(path, sound)
     const caught = new RegExp(`seed \\d+, promise ${index + 1}: .*`).exec(run.stdout)?.[0]
-    console.log(`Promise ${index + 1}, ${what}: ${caught ? `caught (${caught.slice(0, 90)})` : `NOT CAUGHT\n${run.stderr.slice(-2000)}`}`)
+    console.log(
+      `Promise ${index + 1}, ${what}: ${caught ? `caught (${caught.slice(0, 90)})` : `NOT CAUGHT\n${run.stderr.slice(-2000)}`}`,
+    )
     if (!caught) process.exitCode = 1
   }
 } finally {

@@ -18,7 +18,11 @@ export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
 
-export async function post<Name extends keyof Routes>(name: Name, body: Parameters<Routes[Name]>[0], signal?: AbortSignal): Promise<ReturnType<Routes[Name]>> {
+export async function post<Name extends keyof Routes>(
+  name: Name,
+  body: Parameters<Routes[Name]>[0],
+  signal?: AbortSignal,
+): Promise<ReturnType<Routes[Name]>> {
   // Relative, because DSH may be served under a path.
   const response = await fetch(`api/dsh-tideline.${name}`, {
     method: 'POST',
@@ -33,11 +37,18 @@ export async function post<Name extends keyof Routes>(name: Name, body: Paramete
 
 /** Never rejects. */
 export function operate(sessionId: string, operation: Operation, ticket?: string): Promise<Outcome> {
-  return post('operate', { sessionId, operation, ticket }).catch((error: unknown) => ({ kind: 'error', text: reasonOf(error) }))
+  return post('operate', { sessionId, operation, ticket }).catch((error: unknown) => ({
+    kind: 'error',
+    text: reasonOf(error),
+  }))
 }
 
 /** The outcome of the kind expected. Rejects with the reason for any other. */
-export async function read<Kind extends Outcome['kind']>(sessionId: string, operation: Operation, kind: Kind): Promise<Extract<Outcome, { kind: Kind }>> {
+export async function read<Kind extends Outcome['kind']>(
+  sessionId: string,
+  operation: Operation,
+  kind: Kind,
+): Promise<Extract<Outcome, { kind: Kind }>> {
   const outcome = await operate(sessionId, operation)
   if (outcome.kind === kind) return outcome as Extract<Outcome, { kind: Kind }>
   throw new Error('text' in outcome ? outcome.text : outcome.kind)

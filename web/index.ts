@@ -23,9 +23,16 @@ export function apply(ctx: Context): void {
     if (command === 'enhance-prompt') conversationOf(sessionId).enhancer.onCommand(result)
   })
   // A release has one of these two services.
-  ctx.inject(['configForms'], (scope) => seatSettings(scope, { name: 'plugins.bundle.config', key: PACKAGE }, scope.configForms.get(ROW), Settings))
+  ctx.inject(['configForms'], (scope) =>
+    seatSettings(scope, { name: 'plugins.bundle.config', key: PACKAGE }, scope.configForms.get(ROW), Settings),
+  )
   ctx.inject(['settingsScope'], (scope) => {
-    seatSettings(scope, { name: 'settings.plugin.item', key: ROW }, scope.settingsScope.bind({ namespace: ROW }), CollapsedSettings)
+    seatSettings(
+      scope,
+      { name: 'settings.plugin.item', key: ROW },
+      scope.settingsScope.bind({ namespace: ROW }),
+      CollapsedSettings,
+    )
   })
 }
 

@@ -8,7 +8,8 @@ use tideline_core::tools::Action;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for cwd in ["/home/ada/app", r"C:\Users\Ada\app", ""] {
-        let action = |tool, key: &str| Action::of(&Call::new("call", tool, json!({ key: text })), cwd);
+        let action =
+            |tool, key: &str| Action::of(&Call::new("call", tool, json!({ key: text })), cwd);
         assert!(matches!(action("bash", "command"), Action::Shell(_)));
         assert_eq!(action("read", "file_path").files_read().len(), 1);
         assert!(action("apply_patch", "patch").files_read().is_empty());

@@ -46,7 +46,10 @@ export function isStep(options: StreamOptions): boolean {
 export function pluginMessage(text: string, stamp?: Stamp): Message {
   const isShared = compaction.compactCheckpointSource('').kind === 'plugin'
   const source = isShared ? { kind: 'plugin', plugin: PLUGIN } : { kind: `plugin:${PLUGIN}` }
-  return llm.createUserMessage({ content: [{ type: 'text', text }], source: { ...source, ...(stamp && { tideline: stamp }) } })
+  return llm.createUserMessage({
+    content: [{ type: 'text', text }],
+    source: { ...source, ...(stamp && { tideline: stamp }) },
+  })
 }
 
 export function messageAt(session: Session, seq: number): Message | null {
@@ -68,7 +71,12 @@ export interface Writing {
 }
 
 /** Returns the summary event's number, if there is one. It yields only between the parts of a full text. */
-export async function write(ctx: Context, session: Session, edits: Edit[], writing: Writing): Promise<number | undefined> {
+export async function write(
+  ctx: Context,
+  session: Session,
+  edits: Edit[],
+  writing: Writing,
+): Promise<number | undefined> {
   const writer = new Writer(ctx, session)
   let summarySeq: number | undefined
   for (const edit of edits) {
@@ -111,7 +119,9 @@ class Writer {
     const count = Math.ceil(whole.length / PART_BYTES)
     const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
     for (let number = 1; number <= count; number++) {
-      const part = decoder.decode(whole.subarray((number - 1) * PART_BYTES, number * PART_BYTES), { stream: number < count })
+      const part = decoder.decode(whole.subarray((number - 1) * PART_BYTES, number * PART_BYTES), {
+        stream: number < count,
+      })
       // Each part is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
       seq = this.result(this.result(seq, `[Full text, part ${number} of ${count}]\n${part}`, true), text, keepImages)
       // Otherwise DSH would serialize all the parts in one go.

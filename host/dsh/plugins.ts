@@ -12,7 +12,9 @@ export function packageOf(module = ''): string | undefined {
 /** The enabled packages that have one of these names, in any npm scope. */
 export function enabledAmong(ctx: Context, names: string[]): string[] {
   const rows = [...(ctx.get('loader')?.entries() ?? [])].filter((row) => !row.disabled)
-  return rows.flatMap((row) => packageOf(row.options.name) ?? []).filter((name) => names.includes(name.replace(/^@.*\//, '')))
+  return rows
+    .flatMap((row) => packageOf(row.options.name) ?? [])
+    .filter((name) => names.includes(name.replace(/^@.*\//, '')))
 }
 
 export function removalCommand(ctx: Context, name: string): string {

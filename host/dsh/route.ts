@@ -9,11 +9,18 @@ export function chosenConfig(ctx: Context, agent: Agent, lastSent: CallConfig | 
   const selection = ctx.get('sessionProjections')?.stateOf(agent.session, 'modelSelection')
   const { pending } = (selection ?? {}) as { pending?: CallConfig | null }
   if (!pending && lastSent) return lastSent
-  const { provider = '', model = '', reasoningEffort } = pending ?? agent.session.requestHeader()?.config ?? agent.options
+  const {
+    provider = '',
+    model = '',
+    reasoningEffort,
+  } = pending ?? agent.session.requestHeader()?.config ?? agent.options
   return { provider, model, reasoningEffort, maxTokens: agent.options.maxTokens }
 }
 
-export async function describe(ctx: Context, { provider, model, reasoningEffort, maxTokens }: CallConfig): Promise<Route> {
+export async function describe(
+  ctx: Context,
+  { provider, model, reasoningEffort, maxTokens }: CallConfig,
+): Promise<Route> {
   // A route that does not resolve fails its own request, with DSH's own message.
   const info = await ctx.llm.resolveModelInfo(provider, model).catch((): ModelInfo => ({}))
   return {

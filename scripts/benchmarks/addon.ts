@@ -18,7 +18,9 @@ export const scratch = mkdtempSync(join(tmpdir(), 'tideline-bench-'))
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 
 execFileSync('tar', ['-xzf', tideline(), '-C', scratch])
-const [library] = globSync(`package/prebuilt/${process.platform}-${process.arch}*/tideline.node`, { cwd: scratch }).sort((a, b) => a.length - b.length)
+const [library] = globSync(`package/prebuilt/${process.platform}-${process.arch}*/tideline.node`, {
+  cwd: scratch,
+}).sort((a, b) => a.length - b.length)
 if (!library) throw new Error(`${tideline()} has no addon for this machine`)
 const addon = createRequire(import.meta.url)(join(scratch, library)) as Addon
 const wanted = new Set((JSON.parse(addon.manifest()) as Manifest).eventTypes)
@@ -33,7 +35,8 @@ export class Core {
 
   readonly #append: Append = (type, data, options) => {
     const seq = this.#seq++
-    if (wanted.has(type)) this.#unsent += `${JSON.stringify({ type, seq, time: Date.now(), data, surfaceOp: options?.surfaceOp })}\n`
+    if (wanted.has(type))
+      this.#unsent += `${JSON.stringify({ type, seq, time: Date.now(), data, surfaceOp: options?.surfaceOp })}\n`
     return { seq }
   }
 
@@ -56,7 +59,9 @@ export class Core {
   async send(input: Input, uncut: Buffer[] = []): Promise<Output> {
     const events = this.#unsent
     this.#unsent = ''
-    return JSON.parse(await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }), uncut)) as Output
+    return JSON.parse(
+      await this.#engine.send(events, JSON.stringify({ now: Date.now(), route: ROUTE, input }), uncut),
+    ) as Output
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

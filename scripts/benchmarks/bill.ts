@@ -21,7 +21,11 @@ interface Pair {
 }
 
 const SETTINGS: Setting[] = [
-  { name: '1M window', model: { window: 1_000_000, maxTokens: 256_000 }, targets: { flash: 1.8, dearer: 2.4, each: 0.98 } },
+  {
+    name: '1M window',
+    model: { window: 1_000_000, maxTokens: 256_000 },
+    targets: { flash: 1.8, dearer: 2.4, each: 0.98 },
+  },
   { name: '128k window', model: { window: 131_072, maxTokens: 32_768 }, targets: { flash: 1.4 } },
 ]
 
@@ -41,7 +45,10 @@ function kept(pairs: Pair[], side: 'stock' | 'ours'): number {
 }
 
 function meanRequest(pairs: Pair[], side: 'stock' | 'ours'): number {
-  return total(pairs, side, ({ bill }) => bill.hit + bill.miss) / total(pairs, side, ({ steps, summaries }) => steps + summaries)
+  return (
+    total(pairs, side, ({ bill }) => bill.hit + bill.miss) /
+    total(pairs, side, ({ steps, summaries }) => steps + summaries)
+  )
 }
 
 const MISHAPS: Record<string, (outcome: Trial) => number> = {
@@ -62,10 +69,15 @@ function figures(pairs: Pair[]): string[] {
 }
 
 function verdicts(pairs: Pair[], { targets }: Setting): string[] {
-  const atLeast = (target: number | undefined, ratio: number, label = ''): string[] => (target ? [verdict(`${label}≥ ${target}x`, ratio >= target)] : [])
+  const atLeast = (target: number | undefined, ratio: number, label = ''): string[] =>
+    target ? [verdict(`${label}≥ ${target}x`, ratio >= target)] : []
   const worst = Math.min(...pairs.map((pair) => cheaper([pair], cost)))
   const longest = pairs.toSorted((a, b) => b.stock.cost - a.stock.cost).slice(0, 2)
-  const gapsAtMost = (target: number, among: Pair[], label: string): string => verdict(`${label} ≤ ${target}x`, among.every((pair) => gapRatio(pair) <= target))
+  const gapsAtMost = (target: number, among: Pair[], label: string): string =>
+    verdict(
+      `${label} ≤ ${target}x`,
+      among.every((pair) => gapRatio(pair) <= target),
+    )
   return [
     [...atLeast(targets.flash, cheaper(pairs, cost)), ...atLeast(targets.each, worst, 'each ')].join('; '),
     atLeast(targets.dearer, cheaper(pairs, dearer)).join(),
@@ -107,7 +119,16 @@ for (const setting of SETTINGS) {
   const pairs: Pair[] = []
   for (const [name, conversation] of played) pairs.push({ name, ...(await playBoth(setting, conversation)) })
   printTable([
-    [setting.name, 'Steps', 'Mean request', 'Cheaper, Flash', 'Cheaper, dearer', 'Requests kept', ...Object.keys(MISHAPS), 'Step gap'],
+    [
+      setting.name,
+      'Steps',
+      'Mean request',
+      'Cheaper, Flash',
+      'Cheaper, dearer',
+      'Requests kept',
+      ...Object.keys(MISHAPS),
+      'Step gap',
+    ],
     ...pairs.map((pair) => [pair.name, ...figures([pair]), times(gapRatio(pair))]),
     ['**Pooled**', ...figures(pairs), ''],
     ['Target', '', '', ...verdicts(pairs, setting)],

@@ -46,7 +46,12 @@ function run(...args: string[]): Run {
   const wallMs = performance.now() - start
   assert.equal(status, 0, stderr)
   const used = JSON.parse(stderr.trim().split('\n').at(-1) ?? '') as NodeJS.ResourceUsage
-  return { wallMs, cpuMs: (used.userCPUTime + used.systemCPUTime) / 1000, peakBytes: used.maxRSS * 1024, output: stdout }
+  return {
+    wallMs,
+    cpuMs: (used.userCPUTime + used.systemCPUTime) / 1000,
+    peakBytes: used.maxRSS * 1024,
+    output: stdout,
+  }
 }
 
 function typical(runs: Run[]): Omit<Run, 'output'> {
@@ -80,18 +85,39 @@ const { path, bill } = await record(scratch.path)
 const events = readLog(path)
 const logBytes = Buffer.byteLength(events.map((event) => JSON.stringify(event)).join('\n'))
 const copies = Math.ceil(BYTES / logBytes)
-const [all, tenth] = [fill(join(scratch.path, 'all'), path, copies), fill(join(scratch.path, 'tenth'), path, Math.ceil(copies / 10))]
+const [all, tenth] = [
+  fill(join(scratch.path, 'all'), path, copies),
+  fill(join(scratch.path, 'tenth'), path, Math.ceil(copies / 10)),
+]
 
-const measure = (folder: string): Run => run(join(scratch.path, 'package/lib/cli.js'), 'measure', '--json', '--home', scratch.path, folder)
-const runs = Array.from({ length: RUNS }, () => ({ node: run('--input-type=module', '-e', PARSE_ONLY, all), ours: measure(all), small: measure(tenth) }))
+const measure = (folder: string): Run =>
+  run(join(scratch.path, 'package/lib/cli.js'), 'measure', '--json', '--home', scratch.path, folder)
+const runs = Array.from({ length: RUNS }, () => ({
+  node: run('--input-type=module', '-e', PARSE_ONLY, all),
+  ours: measure(all),
+  small: measure(tenth),
+}))
 for (const { node, ours } of runs) {
   const { total } = JSON.parse(ours.output) as { total: Usage }
-  assert.deepEqual([total.hit, total.miss, total.output], [bill.hit, bill.miss, bill.output].map((tokens) => tokens * copies))
+  assert.deepEqual(
+    [total.hit, total.miss, total.output],
+    [bill.hit, bill.miss, bill.output].map((tokens) => tokens * copies),
+  )
   assert.equal(Number(node.output), (events.length + 1) * copies)
 }
 
-const [node, ours, small] = [typical(runs.map((r) => r.node)), typical(runs.map((r) => r.ours)), typical(runs.map((r) => r.small))]
-const row = (name: string, { wallMs, cpuMs, peakBytes }: Omit<Run, 'output'>): string[] => [name, ms(wallMs), ms(cpuMs), percent(cpuMs / wallMs), megabytes(peakBytes)]
+const [node, ours, small] = [
+  typical(runs.map((r) => r.node)),
+  typical(runs.map((r) => r.ours)),
+  typical(runs.map((r) => r.small)),
+]
+const row = (name: string, { wallMs, cpuMs, peakBytes }: Omit<Run, 'output'>): string[] => [
+  name,
+  ms(wallMs),
+  ms(cpuMs),
+  percent(cpuMs / wallMs),
+  megabytes(peakBytes),
+]
 const [speed, cores, growth] = [node.wallMs / ours.wallMs, ours.cpuMs / ours.wallMs, ours.peakBytes / small.peakBytes]
 printHeading(
   'The command',

@@ -13,7 +13,11 @@ export interface Position {
 export type Call = ScriptedCall & { id: string }
 
 /** `session.append` in DSH. */
-export type Append = (type: string, data: object, options?: { surfaceOp: 'append'; sourceEventSeqs?: number[] }) => { seq: number }
+export type Append = (
+  type: string,
+  data: object,
+  options?: { surfaceOp: 'append'; sourceEventSeqs?: number[] },
+) => { seq: number }
 
 const SHOWN = { surfaceOp: 'append' } as const
 
@@ -21,7 +25,11 @@ export const textBlocks = (text = ''): object[] => [{ type: 'text', text }]
 
 /** All that a turn adds to the history. */
 export function textOf({ prompt, steps }: Turn): string {
-  const parts = steps.flatMap(({ reasoning, text, calls = [] }) => [reasoning, text, ...calls.flatMap(({ args, result }) => [JSON.stringify(args), result])])
+  const parts = steps.flatMap(({ reasoning, text, calls = [] }) => [
+    reasoning,
+    text,
+    ...calls.flatMap(({ args, result }) => [JSON.stringify(args), result]),
+  ])
   return `${[prompt, ...parts].filter(Boolean).join('\n')}\n`
 }
 
@@ -48,6 +56,13 @@ export function logReply(append: Append, at: Position, { reasoning, text, calls 
 
 export function logResult(append: Append, at: Position, { id: callId, name, args, result }: Call): void {
   const call = append('tool/call', { ...at, callId, name, arguments: JSON.stringify(args) })
-  const message = { role: 'tool', id: randomUUID(), source: { kind: 'tool', callId }, toolCallId: callId, content: textBlocks(result), isError: false }
+  const message = {
+    role: 'tool',
+    id: randomUUID(),
+    source: { kind: 'tool', callId },
+    toolCallId: callId,
+    content: textBlocks(result),
+    isError: false,
+  }
   append('tool/result', { ...at, message }, { ...SHOWN, sourceEventSeqs: [call.seq] })
 }

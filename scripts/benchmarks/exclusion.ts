@@ -1,5 +1,17 @@
 // What `/compact` bills when an early turn is excluded.
-import { type Conversation, Host, type Message, type ModelRequest, type Session, countTokens, hold, notes, replay, textOf, tideline } from '../../tests/support/index.ts'
+import {
+  type Conversation,
+  Host,
+  type Message,
+  type ModelRequest,
+  type Session,
+  countTokens,
+  hold,
+  notes,
+  replay,
+  textOf,
+  tideline,
+} from '../../tests/support/index.ts'
 import { conversations } from './conversations.ts'
 import { count, percent, printHeading, printTable, sum, verdict } from './figures.ts'
 
@@ -36,7 +48,10 @@ async function compactForks(chat: Session): Promise<Record<(typeof MODES)[number
   }
   for (const { summary } of started) summary.release()
   await Promise.all(started.map(({ done }) => done))
-  const entries = started.map(({ mode, fork }) => [mode, summaries.requests.filter(({ sessionId }) => sessionId === fork.id)])
+  const entries = started.map(({ mode, fork }) => [
+    mode,
+    summaries.requests.filter(({ sessionId }) => sessionId === fork.id),
+  ])
   return Object.fromEntries(entries)
 }
 
@@ -82,6 +97,22 @@ printHeading(
 )
 const rows = []
 for (const [name, conversation] of played) {
-  rows.push([name, 'default', ...(await measure(conversation, {}))], [name, '`fold: false`', ...(await measure(conversation, { fold: false }))])
+  rows.push(
+    [name, 'default', ...(await measure(conversation, {}))],
+    [name, '`fold: false`', ...(await measure(conversation, { fold: false }))],
+  )
 }
-printTable([['Conversation', 'Settings', 'Unmarked', 'Remainder', '`strict`', 'Of the remainder', 'Target', '`instruct` adds', 'Target'], ...rows])
+printTable([
+  [
+    'Conversation',
+    'Settings',
+    'Unmarked',
+    'Remainder',
+    '`strict`',
+    'Of the remainder',
+    'Target',
+    '`instruct` adds',
+    'Target',
+  ],
+  ...rows,
+])

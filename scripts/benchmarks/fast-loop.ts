@@ -46,7 +46,8 @@ export class FastLoop {
     for (const { prompt, steps } of turns) {
       const turn = ++this.#turn
       this.#append('turn/start', { turn })
-      for (const [index, reply] of steps.entries()) await this.#step({ turn, step: index + 1 }, index ? [] : [userMessage(prompt)], reply)
+      for (const [index, reply] of steps.entries())
+        await this.#step({ turn, step: index + 1 }, index ? [] : [userMessage(prompt)], reply)
       this.#append('turn/end', { turn, reason: { kind: 'completed' } })
     }
     return this.#played
@@ -60,7 +61,10 @@ export class FastLoop {
     const logged = session.seq
     this.#spentMs = 0
 
-    const { messages } = await this.#call('agent/pre-step', [{ ...context, messages: claimed }], { kind: 'enter', messages: claimed })
+    const { messages } = await this.#call('agent/pre-step', [{ ...context, messages: claimed }], {
+      kind: 'enter',
+      messages: claimed,
+    })
     const wasRewritten = session.seq > logged
     if (wasRewritten) this.#countRewrites(session.snapshotEvents(logged))
     this.#append('step/start', at)
@@ -97,7 +101,11 @@ export class FastLoop {
   /** What a provider with a prefix cache would report. */
   #usage({ reasoning, text, calls }: Reply): object {
     const { session } = this.#agent
-    const usage = { inputTokens: 0, cacheReadTokens: this.#tokensOf(-1), outputTokens: countTokens(JSON.stringify([reasoning, text, calls?.map(({ args }) => args)])) }
+    const usage = {
+      inputTokens: 0,
+      cacheReadTokens: this.#tokensOf(-1),
+      outputTokens: countTokens(JSON.stringify([reasoning, text, calls?.map(({ args }) => args)])),
+    }
     let isCached = true
     for (const [index, seq] of (session.surface.nodes as number[]).entries()) {
       isCached &&= this.#cached[index] === seq
@@ -110,7 +118,8 @@ export class FastLoop {
   #tokensOf(seq: number): number {
     const { session } = this.#agent
     if (!this.#tokens.has(seq)) {
-      const content = seq < 0 ? session.requestHeader().tools : session.deriveEventMessage(session.eventAt(seq))?.content
+      const content =
+        seq < 0 ? session.requestHeader().tools : session.deriveEventMessage(session.eventAt(seq))?.content
       this.#tokens.set(seq, countTokens(JSON.stringify(content ?? '')))
     }
     return this.#tokens.get(seq)!

@@ -19,6 +19,7 @@ export function printHeading(title: string, method: string): void {
 
 /** The first row is the header. */
 export function printTable([header = [], ...rows]: (string | number)[][]): void {
-  const line = (cells: (string | number)[]): string => `| ${cells.map((cell) => String(cell).replaceAll('|', '\\|')).join(' | ')} |`
+  const line = (cells: (string | number)[]): string =>
+    `| ${cells.map((cell) => String(cell).replaceAll('|', '\\|')).join(' | ')} |`
   console.log(['', line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n'))
 }

@@ -10,7 +10,8 @@ const LOG_BYTES = 10e6
 const TARGET_MB_PER_S = 100
 const NO_UPLOAD = { id: 'session-log-deepseek', config: { enabled: false } }
 const RUNS = 5
-const FAILURE = "src/billing/refund.ts:212:9 - error TS2345: Argument of type 'string' is not assignable to parameter of type 'Money'."
+const FAILURE =
+  "src/billing/refund.ts:212:9 - error TS2345: Argument of type 'string' is not assignable to parameter of type 'Money'."
 /** About what DSH logs of a long shell output: its end. */
 const LOGGED_CHARS = 50_000
 
@@ -19,7 +20,8 @@ function buildLog(fails: boolean): string {
   const random = new Random(1)
   const area = (): string => random.pick(['billing', 'catalog', 'checkout', 'identity', 'shipping'])
   const forms = [
-    (id: number) => `\x1b[32m✓\x1b[39m tests/${area()}/case-${id}.test.ts > keeps the order of ${id % 97} records \x1b[2m${id % 40}ms\x1b[22m`,
+    (id: number) =>
+      `\x1b[32m✓\x1b[39m tests/${area()}/case-${id}.test.ts > keeps the order of ${id % 97} records \x1b[2m${id % 40}ms\x1b[22m`,
     (id: number) => `[${id % 100}%] Compiling packages/${area()}/src/module-${id}.ts`,
     (id: number) => `INFO  ${area()}.worker request=${id.toString(16)} status=200 elapsed=${id % 900}ms`,
     (id: number) => `Downloaded ${area()}-client@${id % 9}.${id % 31}.0 (${id % 800} kB)`,
@@ -32,8 +34,12 @@ function buildLog(fails: boolean): string {
   return `${lines.join('\n')}\n`
 }
 
-const middleBlock = (blocks: Block[]): Block => ({ wallMs: median(blocks.map(({ wallMs }) => wallMs)), cpuMs: median(blocks.map(({ cpuMs }) => cpuMs)) })
-const blockVerdict = (blockMs: number, label = ''): string => verdict(`${label}< ${BLOCK_TARGET_MS} ms`, blockMs < BLOCK_TARGET_MS)
+const middleBlock = (blocks: Block[]): Block => ({
+  wallMs: median(blocks.map(({ wallMs }) => wallMs)),
+  cpuMs: median(blocks.map(({ cpuMs }) => cpuMs)),
+})
+const blockVerdict = (blockMs: number, label = ''): string =>
+  verdict(`${label}< ${BLOCK_TARGET_MS} ms`, blockMs < BLOCK_TARGET_MS)
 
 async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Block; shown: string }> {
   await using core = new Core()
@@ -42,7 +48,10 @@ async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Bl
   const bytes = Buffer.from(text)
   const stop = watchBlocks()
   const start = performance.now()
-  const { effects } = await core.send({ kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } }, [bytes])
+  const { effects } = await core.send(
+    { kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } },
+    [bytes],
+  )
   const elapsedMs = performance.now() - start
   const block = await stop()
   const [edit] = effects.flatMap((effect) => (effect.kind === 'write' ? effect.edits : []))
@@ -58,7 +67,14 @@ async function inAddon(name: string, log: string, ending: string): Promise<strin
   if (log.includes(FAILURE) && !shown.includes(FAILURE)) throw new Error(`the preview lacks the error:\n${shown}`)
   const speed = LOG_BYTES / 1000 / median(runs.map(({ elapsedMs }) => elapsedMs))
   const block = middleBlock(runs.map((run) => run.block))
-  return [name, count(shown.length), `${count(speed)} MB/s`, verdict(`≥ ${TARGET_MB_PER_S} MB/s`, speed >= TARGET_MB_PER_S), describeBlock(block), blockVerdict(block.wallMs)]
+  return [
+    name,
+    count(shown.length),
+    `${count(speed)} MB/s`,
+    verdict(`≥ ${TARGET_MB_PER_S} MB/s`, speed >= TARGET_MB_PER_S),
+    describeBlock(block),
+    blockVerdict(block.wallMs),
+  ]
 }
 
 async function buildOnce(host: Host): Promise<{ block: Block; gapMs: number }> {
@@ -76,7 +92,11 @@ async function inDsh(log: string): Promise<string[][]> {
   await using stockHost = await Host.start(options)
   await using ourHost = await Host.start({ ...options, plugins: [tideline()] })
   await using privateHost = await Host.start({ ...options, plugins: [tideline()], patch: [PROBE, NO_UPLOAD] })
-  const hosts = Object.entries({ Stock: stockHost, Tideline: ourHost, "Tideline, without DSH's log upload": privateHost })
+  const hosts = Object.entries({
+    Stock: stockHost,
+    Tideline: ourHost,
+    "Tideline, without DSH's log upload": privateHost,
+  })
   const runs: Awaited<ReturnType<typeof buildOnce>>[][] = hosts.map(() => [])
   for (let run = 0; run < RUNS; run++) {
     for (const [side, [, host]] of hosts.entries()) runs[side]!.push(await buildOnce(host))
@@ -102,4 +122,7 @@ printTable([
   await inAddon('Failing log', failing, '[exit code: 1]'),
   await inAddon('Passing log', buildLog(false), ''),
 ])
-printTable([['In DSH', 'The model sees the error', 'From the call to the next request', 'Longest block', 'Target'], ...(await inDsh(failing))])
+printTable([
+  ['In DSH', 'The model sees the error', 'From the call to the next request', 'Longest block', 'Target'],
+  ...(await inDsh(failing)),
+])

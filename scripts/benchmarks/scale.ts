@@ -3,7 +3,19 @@ import { Host, type Session, type Turn, countTokens, generate, tideline } from '
 import { BLOCK_TARGET_MS, describeBlock } from './blocks.ts'
 import { textOf } from './events.ts'
 import type { Played } from './fast-loop.ts'
-import { count, mean, median, megabytes, ms, percent, printHeading, printTable, sum, times, verdict } from './figures.ts'
+import {
+  count,
+  mean,
+  median,
+  megabytes,
+  ms,
+  percent,
+  printHeading,
+  printTable,
+  sum,
+  times,
+  verdict,
+} from './figures.ts'
 import { PROBE, probe } from './probe.ts'
 
 const LONGEST = 10e6
@@ -70,7 +82,11 @@ function printSteps(samples: Played[][], wholeWay: Played[]): void {
   const stepsOf = (played: Played[]): number[] => played.flatMap(({ stepsMs }) => stepsMs)
   const row = (name: string, played: Played[]): string[] => {
     const steps = stepsOf(played)
-    const counts = [steps.length, sum(played.map(({ folds }) => folds)), sum(played.map(({ checkpoints }) => checkpoints))]
+    const counts = [
+      steps.length,
+      sum(played.map(({ folds }) => folds)),
+      sum(played.map(({ checkpoints }) => checkpoints)),
+    ]
     return [name, ...counts.map(count), ms(median(steps)), ms(mean(steps)), ms(Math.max(...steps))]
   }
   const growth = [median, mean].map((average) => average(stepsOf(samples[2]!)) / average(stepsOf(samples[0]!)))
@@ -108,10 +124,22 @@ async function printResume(host: Host, { chat, bytes }: Lane): Promise<void> {
   printTable([
     [`Resuming ${megabytes(bytes)} of text`, 'Figure', 'Target'],
     ['Longest block while DSH opens it, without the plugin', describeBlock(theirs), ''],
-    ['Longest block while the plugin loads, catches up and serves a turn', describeBlock(ours), verdict(`< ${BLOCK_TARGET_MS} ms`, ours.wallMs < BLOCK_TARGET_MS)],
+    [
+      'Longest block while the plugin loads, catches up and serves a turn',
+      describeBlock(ours),
+      verdict(`< ${BLOCK_TARGET_MS} ms`, ours.wallMs < BLOCK_TARGET_MS),
+    ],
     ['Time that this takes', ms(elapsedMs), ''],
-    ["The plugin's memory, its vocabulary included", megabytes(held), verdict(`< ${megabytes(allowed)}`, held < allowed)],
-    ['Released when the conversation closes', `${megabytes(held - left)} (${percent(1 - left / held)})`, verdict(`≥ the text's ${megabytes(bytes)}`, held - left >= bytes)],
+    [
+      "The plugin's memory, its vocabulary included",
+      megabytes(held),
+      verdict(`< ${megabytes(allowed)}`, held < allowed),
+    ],
+    [
+      'Released when the conversation closes',
+      `${megabytes(held - left)} (${percent(1 - left / held)})`,
+      verdict(`≥ the text's ${megabytes(bytes)}`, held - left >= bytes),
+    ],
   ])
 }
 

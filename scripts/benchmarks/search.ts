@@ -33,13 +33,21 @@ async function fill(core: Core): Promise<void> {
 /** Like the search, it ignores case and takes a phrase whole or any of the words. It only counts, which is its fastest. */
 function ripgrep(query: string): number {
   const terms = query.startsWith('"') ? [query.slice(1, -1)] : query.split(' ')
-  const args = ['--no-config', '--count', '--ignore-case', '--fixed-strings', ...terms.flatMap((term) => ['-e', term]), TEXT]
+  const args = [
+    '--no-config',
+    '--count',
+    '--ignore-case',
+    '--fixed-strings',
+    ...terms.flatMap((term) => ['-e', term]),
+    TEXT,
+  ]
   return Number(execFileSync(`${executable('0.2')}-rg`, args, { encoding: 'utf8' }))
 }
 
 async function search(core: Core, query: string): Promise<void> {
   const { reply } = await core.send({ kind: 'tool', name: 'search_history', args: { query } })
-  if (reply?.kind !== 'content' || !/#\d+/.test(reply.text)) throw new Error(`${query} found nothing: ${JSON.stringify(reply)}`)
+  if (reply?.kind !== 'content' || !/#\d+/.test(reply.text))
+    throw new Error(`${query} found nothing: ${JSON.stringify(reply)}`)
 }
 
 async function timed(work: () => unknown): Promise<number> {
@@ -63,7 +71,14 @@ for (const { kind, query, target } of QUERIES) {
   const [ours, theirs] = [median(runs.map((run) => run.ours)), median(runs.map((run) => run.theirs))]
   const block = runs.map((run) => run.block).reduce((a, b) => (a.wallMs > b.wallMs ? a : b))
   const speed = [ms(ours), ms(theirs), times(ours / theirs), verdict(`≤ ${target}x`, ours / theirs <= target)]
-  rows.push([kind, `\`${query}\``, count(lines), ...speed, describeBlock(block), verdict(`< ${BLOCK_TARGET_MS} ms`, block.wallMs < BLOCK_TARGET_MS)])
+  rows.push([
+    kind,
+    `\`${query}\``,
+    count(lines),
+    ...speed,
+    describeBlock(block),
+    verdict(`< ${BLOCK_TARGET_MS} ms`, block.wallMs < BLOCK_TARGET_MS),
+  ])
 }
 
 printHeading(
@@ -71,4 +86,7 @@ printHeading(
   `\`search_history\` through the packed addon on ${megabytes(statSync(TEXT).size)} of generated history, and \`rg --count -iF\` ` +
     `on the same text as one cached file, its start included. Medians of ${RUNS} alternating runs, and the longest event-loop block in any.`,
 )
-printTable([['Search', 'Query', 'Matching lines', 'Tideline', 'ripgrep', 'Ratio', 'Target', 'Longest block', 'Target'], ...rows])
+printTable([
+  ['Search', 'Query', 'Matching lines', 'Tideline', 'ripgrep', 'Ratio', 'Target', 'Longest block', 'Target'],
+  ...rows,
+])

@@ -13,25 +13,33 @@ const RUNS = 5
 async function longConversation(host: Host): Promise<Session> {
   const chat = await host.session()
   for (const turn of [1, 2]) {
-    const calls = Array.from({ length: STEPS - 1 }, (_, step) => bash(`npm test -- part-${turn}-${step}`, 'ok - a test passed\n'.repeat(20)))
+    const calls = Array.from({ length: STEPS - 1 }, (_, step) =>
+      bash(`npm test -- part-${turn}-${step}`, 'ok - a test passed\n'.repeat(20)),
+    )
     await chat.turn('Run the tests of the next module, and tell me what fails.', ...calls, 'Every test passed.')
   }
   const log = await chat.events()
   const second = log.slice(log.findLastIndex((event) => event.type === 'turn/start'))
   const pattern = second.filter((event) => /^(turn|step|tool)\/|^(user|assistant)\/message$/.test(event.type))
-  await chat.evaluate(async (ctx, { session }, events: LogEvent[], turns: number) => {
-    for (let turn = 3; turn <= turns; turn++) {
-      const seqs = new Map<number, number>()
-      for (const { type, seq, data, surfaceOp, sourceEventSeqs } of events) {
-        const copy: unknown = JSON.parse(JSON.stringify(data), (key, value: unknown) => {
-          return key === 'turn' ? turn : /^(id|callId|toolCallId|rpcId)$/.test(key) ? `${value}-${turn}` : value
-        })
-        const sources = sourceEventSeqs && { sourceEventSeqs: sourceEventSeqs.map((source: number) => seqs.get(source)) }
-        seqs.set(seq, session.append(type, copy, ...(surfaceOp ? [{ surfaceOp, ...sources }] : [])).seq)
+  await chat.evaluate(
+    async (ctx, { session }, events: LogEvent[], turns: number) => {
+      for (let turn = 3; turn <= turns; turn++) {
+        const seqs = new Map<number, number>()
+        for (const { type, seq, data, surfaceOp, sourceEventSeqs } of events) {
+          const copy: unknown = JSON.parse(JSON.stringify(data), (key, value: unknown) => {
+            return key === 'turn' ? turn : /^(id|callId|toolCallId|rpcId)$/.test(key) ? `${value}-${turn}` : value
+          })
+          const sources = sourceEventSeqs && {
+            sourceEventSeqs: sourceEventSeqs.map((source: number) => seqs.get(source)),
+          }
+          seqs.set(seq, session.append(type, copy, ...(surfaceOp ? [{ surfaceOp, ...sources }] : [])).seq)
+        }
       }
-    }
-    await ctx.get('sessions').flush(session)
-  }, pattern, TURNS)
+      await ctx.get('sessions').flush(session)
+    },
+    pattern,
+    TURNS,
+  )
   await host.restart()
   await chat.resume()
   await chat.command('/compact --instant')
@@ -45,7 +53,15 @@ function timeOpening(page: Page): Promise<{ drawn: number; fresh: number }> {
     const answered = new Promise((done) => {
       new PerformanceObserver((list, observer) => {
         // The turn list is the only large answer.
-        if (list.getEntries().some((entry) => entry.name.endsWith('.operate') && (entry as PerformanceResourceTiming).decodedBodySize > 100_000)) done(observer.disconnect())
+        if (
+          list
+            .getEntries()
+            .some(
+              (entry) =>
+                entry.name.endsWith('.operate') && (entry as PerformanceResourceTiming).decodedBodySize > 100_000,
+            )
+        )
+          done(observer.disconnect())
       }).observe({ type: 'resource' })
     })
     const start = performance.now()
@@ -63,7 +79,9 @@ async function mostRowsWhileScrolling(page: Page): Promise<number> {
   const panel = view(page, 'panel')
   let most = 0
   for (let turn = TURNS; turn > 0; turn -= TURNS / 20) {
-    await panel.getByRole('list').evaluate((list, share) => void list.parentElement?.scrollTo(0, share * list.clientHeight), (turn - 1) / TURNS)
+    await panel
+      .getByRole('list')
+      .evaluate((list, share) => void list.parentElement?.scrollTo(0, share * list.clientHeight), (turn - 1) / TURNS)
     await panel.locator(`[data-turn="${turn}"]`).waitFor()
     most = Math.max(most, await panel.locator('[data-turn]').count())
   }
@@ -87,7 +105,9 @@ for (let run = 0; run < RUNS; run++) {
 const chat = await longConversation(host)
 const page = await openTab(browser, host)
 await showSession(page, chat)
-await view(page, 'reply').getByRole('button', { name: `Pin turn ${TURNS}` }).waitFor()
+await view(page, 'reply')
+  .getByRole('button', { name: `Pin turn ${TURNS}` })
+  .waitFor()
 const openings: { drawn: number; fresh: number }[] = []
 for (let run = 0; run < RUNS; run++) {
   if (run > 0) await closePanel(page)
@@ -95,7 +115,11 @@ for (let run = 0; run < RUNS; run++) {
 }
 const rows = await mostRowsWhileScrolling(page)
 
-const [load, drawn, fresh] = [median(loads), median(openings.map((run) => run.drawn)), median(openings.map((run) => run.fresh))]
+const [load, drawn, fresh] = [
+  median(loads),
+  median(openings.map((run) => run.drawn)),
+  median(openings.map((run) => run.fresh)),
+]
 printHeading(
   'The web panel',
   `The turn list of ${count(TURNS)} turns and ${count(TURNS * STEPS)} steps, in Chromium. Medians of ${RUNS}. ` +

@@ -18,15 +18,19 @@ const ROWS: Record<string, (outcome: Trial) => string> = {
   'Largest request, in tokens': ({ peakTokens }) => count(peakTokens),
   'Waits for a summary': ({ waits }) => count(waits),
   'Requests kept word for word': ({ requestsKept, turns }) => `${requestsKept} of ${turns}`,
-  [`The rule from turn ${RULE_TURN}, word for word`]: ({ lastRequest }) => (lastRequest.text.includes(RULE) ? 'kept' : 'gone'),
+  [`The rule from turn ${RULE_TURN}, word for word`]: ({ lastRequest }) =>
+    lastRequest.text.includes(RULE) ? 'kept' : 'gone',
 }
 
 function printOutcomes(stock: Trial, ours: Trial): void {
-  const row = (label: string, left: string, right: string): string => `  ${label.padEnd(36)}${left.padStart(12)}${right.padStart(16)}`
+  const row = (label: string, left: string, right: string): string =>
+    `  ${label.padEnd(36)}${left.padStart(12)}${right.padStart(16)}`
   console.log(styleText('bold', `\n${row('', 'Stock DSH', 'With Tideline')}`))
   for (const [label, figure] of Object.entries(ROWS)) console.log(row(label, figure(stock), figure(ours)))
-  console.log(`\n  The bill with Tideline is ${Math.round((100 * ours.cost) / stock.cost)}% of stock's, at DeepSeek Flash's prices.`)
-  console.log("  Stock leaves old requests to the summarizer, which may reword them. Tideline copies them.")
+  console.log(
+    `\n  The bill with Tideline is ${Math.round((100 * ours.cost) / stock.cost)}% of stock's, at DeepSeek Flash's prices.`,
+  )
+  console.log('  Stock leaves old requests to the summarizer, which may reword them. Tideline copies them.')
 }
 
 /** Keeps the start and the last line of each part. */
@@ -51,7 +55,9 @@ const conversation = generate({ turns: 50 })
 conversation[RULE_TURN - 1]!.prompt = `${RULE} ${conversation[RULE_TURN - 1]!.prompt}`
 const steps = conversation.flatMap((turn) => turn.steps).length
 
-heading(`${conversation.length} turns and ${steps} steps of coding, through the real DSH, in a window of ${count(WINDOW.window)} tokens`)
+heading(
+  `${conversation.length} turns and ${steps} steps of coding, through the real DSH, in a window of ${count(WINDOW.window)} tokens`,
+)
 console.log(`  Turn ${RULE_TURN} sets a rule: "${RULE}"`)
 console.log('  The model is a script: this shows what a model is sent and what that costs, not how it answers.')
 console.log('  Playing it without and with Tideline takes about 20 seconds…')

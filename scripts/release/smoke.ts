@@ -7,15 +7,29 @@ import type { Output } from '../../host/generated/Output.ts'
 
 const { addon, manifest } = loadCore()
 const engine = new addon.Engine(JSON.stringify({ id: 'smoke', cwd: process.cwd() }))
-const route = { model: { provider: 'deepseek-official', model: 'deepseek-flash' }, efforts: [], window: 65_536, maxTokens: 4096 }
-const handle = async (input: Input): Promise<Output> => JSON.parse(await engine.send('', JSON.stringify({ now: 0, route, input }))) as Output
+const route = {
+  model: { provider: 'deepseek-official', model: 'deepseek-flash' },
+  efforts: [],
+  window: 65_536,
+  maxTokens: 4096,
+}
+const handle = async (input: Input): Promise<Output> =>
+  JSON.parse(await engine.send('', JSON.stringify({ now: 0, route, input }))) as Output
 
 const lines = Array.from({ length: 600 }, (_, index) => `Compiling 模块-${index} 🌊 from C:\\app\\src\r\n`)
 const text = (value: string): object[] => [{ type: 'text', text: value }]
 const events: [string, object][] = [
   ['turn/start', { turn: 1 }],
   ['user/message', { id: 'request', source: { kind: 'user' }, content: text('Build it') }],
-  ['assistant/message', { message: { id: 'reply', content: [{ type: 'tool-call', id: 'call', name: 'pwsh', arguments: '{"command":"make"}' }] } }],
+  [
+    'assistant/message',
+    {
+      message: {
+        id: 'reply',
+        content: [{ type: 'tool-call', id: 'call', name: 'pwsh', arguments: '{"command":"make"}' }],
+      },
+    },
+  ],
   ['tool/result', { message: { id: 'result', source: { callId: 'call' }, content: text(lines.join('')) } }],
 ]
 await engine.send(events.map(([type, data], seq) => JSON.stringify({ type, seq, data })).join('\n'))

@@ -1,11 +1,23 @@
 // Marking turns: under a reply, in the list, by a command and from another tab.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { assertAccessible, becomes, button, closePanel, openPanel, openTab, showSession, submit, titleOf, view } from '../support/browser.ts'
+import {
+  assertAccessible,
+  becomes,
+  button,
+  closePanel,
+  openPanel,
+  openTab,
+  showSession,
+  submit,
+  titleOf,
+  view,
+} from '../support/browser.ts'
 import { VERSIONS } from '../support/index.ts'
 import { converse, nextRequest, stage } from './stage.ts'
 
-const pressed = (within) => within.locator('[aria-pressed=true]').evaluateAll((toggles) => toggles.map((toggle) => toggle.ariaLabel))
+const pressed = (within) =>
+  within.locator('[aria-pressed=true]').evaluateAll((toggles) => toggles.map((toggle) => toggle.ariaLabel))
 
 for (const version of VERSIONS) {
   test(`marks on DSH ${version}`, async (t) => {
@@ -56,11 +68,16 @@ for (const version of VERSIONS) {
 
     await t.test('Compact now does what the footer said, and reports the marks', async () => {
       await openPanel(page)
-      await panel.getByText(/The next compaction replaces .* leaves out turns 2-3 · keeps turn 1 word for word/).waitFor()
+      await panel
+        .getByText(/The next compaction replaces .* leaves out turns 2-3 · keeps turn 1 word for word/)
+        .waitFor()
       await button(panel, 'Compact now').click()
       await panel.getByText(/→ .* tokens · left out turns 2-3 · kept turn 1 word for word/).waitFor()
       await closePanel(page)
-      await becomes(async () => (await view(page, 'badges').allTextContents()).slice(0, 4), ['PinnedSummarized', 'ExcludedRemoved', 'ExcludedRemoved', 'Summarized'])
+      await becomes(
+        async () => (await view(page, 'badges').allTextContents()).slice(0, 4),
+        ['PinnedSummarized', 'ExcludedRemoved', 'ExcludedRemoved', 'Summarized'],
+      )
 
       assert.doesNotMatch(host.provider.summaries.last.text, /birch|cedar/i)
       const request = await nextRequest(chat)

@@ -2,7 +2,17 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
-import { assertAccessible, becomes, button, closePanel, openPanel, openTab, showSession, submit, view } from '../support/browser.ts'
+import {
+  assertAccessible,
+  becomes,
+  button,
+  closePanel,
+  openPanel,
+  openTab,
+  showSession,
+  submit,
+  view,
+} from '../support/browser.ts'
 import { bash, generate, notes, replay } from '../support/index.ts'
 import { nextRequest, stage } from './stage.ts'
 
@@ -30,9 +40,21 @@ test('the panel', async (t) => {
     await button(turn(1), /<img/).click()
 
     await button(turn(8), /Build the harbour/).click()
-    assert.equal(await turn(8).getByRole('group', { name: /^What the model sees/ }).textContent(), host.provider.steps.last.results.at(-1).text)
+    assert.equal(
+      await turn(8)
+        .getByRole('group', { name: /^What the model sees/ })
+        .textContent(),
+      host.provider.steps.last.results.at(-1).text,
+    )
     await button(turn(8), 'Full text').click()
-    await becomes(() => turn(8).getByRole('group', { name: /^Original/ }).filter({ hasText: 'compiled module 0 ' }).textContent(), LOG)
+    await becomes(
+      () =>
+        turn(8)
+          .getByRole('group', { name: /^Original/ })
+          .filter({ hasText: 'compiled module 0 ' })
+          .textContent(),
+      LOG,
+    )
     await assertAccessible(page)
     await button(turn(8), /Build the harbour/).click()
   })
@@ -75,14 +97,21 @@ test('the panel', async (t) => {
   await t.test('shows what fills the window, the bill and each compaction', async () => {
     await chat.command('/compact')
     await button(view(page, 'toolbar'), /^Context/).click()
-    for (const part of ['System prompt', 'Tool definitions', 'Checkpoint']) await section('What fills the window').getByText(part).waitFor()
+    for (const part of ['System prompt', 'Tool definitions', 'Checkpoint'])
+      await section('What fills the window').getByText(part).waitFor()
     const { hit, miss } = host.provider.bill
     const shown = /Cache hit rate(\d+)%.*Cost\$0\.\d+/.exec(await panel.locator('dl').textContent())
     assert.ok(Math.abs(shown[1] - (100 * hit) / (hit + miss)) <= 1)
     const chart = panel.getByRole('img', { name: `Requests: ${host.provider.steps.requests.length}.` })
     await chart.getByTitle(/^Fold/).first().waitFor()
-    await chart.getByTitle(/^Summary/).last().waitFor()
-    assert.match(await section('Compactions').getByRole('listitem').first().textContent(), /^Summary.*→.*On request.*Request \d+: .* hit/)
+    await chart
+      .getByTitle(/^Summary/)
+      .last()
+      .waitFor()
+    assert.match(
+      await section('Compactions').getByRole('listitem').first().textContent(),
+      /^Summary.*→.*On request.*Request \d+: .* hit/,
+    )
     await assertAccessible(page)
   })
 
@@ -117,7 +146,10 @@ test('the panel', async (t) => {
     await shows('dredging is finished')
     assert.match(host.provider.summaries.last.text, /the dredging/)
 
-    const [download] = await Promise.all([page.waitForEvent('download'), button(checkpoint, 'Download Markdown').click()])
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      button(checkpoint, 'Download Markdown').click(),
+    ])
     const markdown = readFileSync(await download.path(), 'utf8')
     assert.match(download.suggestedFilename(), /^checkpoint-\d+\.md$/)
     assert.match(markdown, /The dredging is finished\./)
@@ -129,9 +161,12 @@ test('the panel', async (t) => {
     const phone = await openTab(page.context().browser(), host, { locale: 'zh-CN' })
     await showSession(phone, chat)
     await phone.setViewportSize({ width: 400, height: 760 })
-    const overflowing = () => phone.locator('[data-tideline] :is(button, input, select, dd, h2)').evaluateAll((parts) => {
-      return parts.filter((part) => !part.closest('[data-tideline=reply]') && part.getBoundingClientRect().right > innerWidth).map((part) => part.outerHTML)
-    })
+    const overflowing = () =>
+      phone.locator('[data-tideline] :is(button, input, select, dd, h2)').evaluateAll((parts) => {
+        return parts
+          .filter((part) => !part.closest('[data-tideline=reply]') && part.getBoundingClientRect().right > innerWidth)
+          .map((part) => part.outerHTML)
+      })
     await button(phone, '压缩总结').waitFor()
     await button(phone, '提示增强').waitFor()
     await (await openPanel(phone)).getByText('已总结').last().waitFor()
@@ -144,7 +179,9 @@ test('the panel', async (t) => {
 
   await t.test('a failing view leaves the chat working, and can be retried', async () => {
     await page.route('**/dsh-tideline.operate', (route) => {
-      return route.request().postDataJSON().operation.kind === 'gauge' ? route.fulfill({ json: { kind: 'gauge', gauge: {} } }) : route.fallback()
+      return route.request().postDataJSON().operation.kind === 'gauge'
+        ? route.fulfill({ json: { kind: 'gauge', gauge: {} } })
+        : route.fallback()
     })
     await chat.command('/fold off')
     const retry = button(page, /could not draw this/)
@@ -160,7 +197,11 @@ test('the panel', async (t) => {
   await t.test('its routes need DSH’s cookie, and name what is wrong with a request', async () => {
     for (const name of ['operate', 'abandon', 'watch', 'settings', 'unmarked']) {
       const url = new URL(`/api/dsh-tideline.${name}`, host.url)
-      const response = await fetch(url, { method: 'POST', headers: { origin: url.origin, 'content-type': 'application/json' }, body: '{}' })
+      const response = await fetch(url, {
+        method: 'POST',
+        headers: { origin: url.origin, 'content-type': 'application/json' },
+        body: '{}',
+      })
       assert.equal(response.status, 401, name)
     }
     const sessionId = chat.id

@@ -8,7 +8,10 @@ import { WORDS, converse, nextRequest, stage } from './stage.ts'
 async function openSettings(page, version) {
   if (version === '0.1.5') await button(page, 'Settings').click()
   await button(page, 'Plugins').click()
-  await page.getByText(/^(dsh-)?tideline$/i).first().click()
+  await page
+    .getByText(/^(dsh-)?tideline$/i)
+    .first()
+    .click()
 }
 
 for (const version of VERSIONS) {
@@ -19,7 +22,12 @@ for (const version of VERSIONS) {
     await openSettings(page, version)
     const card = view(page, 'settings')
     const field = (label, within = card) => within.getByLabel(label, { exact: true })
-    const gauge = async () => (await (await host.post('/api/dsh-tideline.operate', { sessionId: chat.id, operation: { kind: 'gauge' } })).json()).gauge
+    const gauge = async () =>
+      (
+        await (
+          await host.post('/api/dsh-tideline.operate', { sessionId: chat.id, operation: { kind: 'gauge' } })
+        ).json()
+      ).gauge
     const save = async () => {
       await button(card, 'Save').click()
       await card.getByText('Saved, and in force now.').waitFor()
@@ -70,9 +78,14 @@ for (const version of VERSIONS) {
     })
 
     await t.test('names every setting in words', async () => {
-      const labels = await card.locator('label[title]').evaluateAll((all) => all.map((label) => [label.title, label.textContent]))
+      const labels = await card
+        .locator('label[title]')
+        .evaluateAll((all) => all.map((label) => [label.title, label.textContent]))
       assert.ok(labels.length > 20)
-      assert.deepEqual(labels.filter(([key, text]) => key === text), [])
+      assert.deepEqual(
+        labels.filter(([key, text]) => key === text),
+        [],
+      )
     })
 
     await t.test('counts the unmarked turns before it treats them as invalid', async () => {

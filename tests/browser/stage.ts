@@ -9,8 +9,18 @@ import { type Host, type HostOptions, type Session, copyMatches, startHost, tide
 const CODE_WORD = /[A-Z]+-WORD/g
 export const WORDS = ['ALDER', 'BIRCH', 'CEDAR', 'DAMSON', 'ELM', 'FIR']
 
-export async function stage(t: TestContext, options: HostOptions = {}, browser: BrowserContextOptions = {}): Promise<{ host: Host; page: Page }> {
-  const host = await startHost(t, { profile: 'web', plugins: [tideline()], window: 100_000, maxTokens: 8000, ...options })
+export async function stage(
+  t: TestContext,
+  options: HostOptions = {},
+  browser: BrowserContextOptions = {},
+): Promise<{ host: Host; page: Page }> {
+  const host = await startHost(t, {
+    profile: 'web',
+    plugins: [tideline()],
+    window: 100_000,
+    maxTokens: 8000,
+    ...options,
+  })
   host.provider.summaries.fallback = copyMatches(CODE_WORD)
   const page = await openApp(t, host, browser)
   const errors: string[] = []
@@ -30,7 +40,10 @@ export async function converse(host: Host, page: Page, words = WORDS): Promise<S
   const chat = await host.session()
   for (const word of words) await chat.turn(`Survey the ${word.toLowerCase()} beach`, longReply(word))
   await showSession(page, chat)
-  await view(page, 'reply').getByRole('button', { name: String(words.length) }).first().waitFor()
+  await view(page, 'reply')
+    .getByRole('button', { name: String(words.length) })
+    .first()
+    .waitFor()
   return chat
 }
 

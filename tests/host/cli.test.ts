@@ -16,7 +16,11 @@ execFileSync('npm', ['install', '--prefix', prefix, '--offline', '--no-audit', '
 const COMMAND = join(prefix, 'node_modules/.bin/tideline')
 
 function run(host, ...args) {
-  return spawnSync(COMMAND, args, { encoding: 'utf8', env: { ...process.env, DSH_HOME: host.home }, maxBuffer: 1 << 28 })
+  return spawnSync(COMMAND, args, {
+    encoding: 'utf8',
+    env: { ...process.env, DSH_HOME: host.home },
+    maxBuffer: 1 << 28,
+  })
 }
 
 function json(host, ...args) {
@@ -27,7 +31,8 @@ function json(host, ...args) {
 
 const tokens = ({ hit, miss, output }) => ({ hit, miss, output })
 const input = ({ hit, miss }) => hit + miss
-const finding = (host, check) => JSON.parse(run(host, 'doctor', '--json').stdout).findings.find((found) => found.check === check)
+const finding = (host, check) =>
+  JSON.parse(run(host, 'doctor', '--json').stdout).findings.find((found) => found.check === check)
 
 function fingerprint(folder) {
   const files = globSync('{sessions,storages}/**', { cwd: folder }).map((path) => join(folder, path))
@@ -51,10 +56,16 @@ for (const version of VERSIONS) {
     const report = json(host, 'measure')
     assert.deepEqual(tokens(report.total), host.provider.bill)
     const [compaction, ...others] = report.sessions.flatMap((session) => session.compactions)
-    assert.deepEqual([compaction.method, input(compaction.summary), others], ['foreign', host.provider.summaries.last.tokens, []])
+    assert.deepEqual(
+      [compaction.method, input(compaction.summary), others],
+      ['foreign', host.provider.summaries.last.tokens, []],
+    )
     const listed = json(host, 'sessions').sessions.map(({ id, kind, format, turns }) => ({ id, kind, format, turns }))
     const format = version === '0.2' ? 4 : 3
-    assert.deepEqual(listed, [{ id: chat.id, kind: 'conversation', format, turns: 5 }, { id: fork.id, kind: 'fork', format, turns: 5 }])
+    assert.deepEqual(listed, [
+      { id: chat.id, kind: 'conversation', format, turns: 5 },
+      { id: fork.id, kind: 'fork', format, turns: 5 },
+    ])
 
     const [hit, ...copies] = json(host, 'search', 'wombat_4417').hits
     assert.deepEqual([hit.id, copies], [chat.id, []])
@@ -74,7 +85,10 @@ for (const version of VERSIONS) {
 
     const report = json(host, 'measure')
     assert.deepEqual(tokens(report.total), host.provider.bill)
-    assert.deepEqual([report.discardedSummaries, report.summaries].map(input), summaries.requests.map((request) => request.tokens))
+    assert.deepEqual(
+      [report.discardedSummaries, report.summaries].map(input),
+      summaries.requests.map((request) => request.tokens),
+    )
   })
 
   test(`${version}: doctor passes a running install, and sees its live settings`, async (t) => {
@@ -82,7 +96,10 @@ for (const version of VERSIONS) {
     await chat.turn('Hello')
     await until(() => finding(host, 'host').status === 'ok')
     const { findings } = json(host, 'doctor')
-    assert.deepEqual(findings.map(({ check, status }) => `${check} ${status}`), ['install ok', 'rivals ok', 'addon ok', 'settings ok', 'host ok'])
+    assert.deepEqual(
+      findings.map(({ check, status }) => `${check} ${status}`),
+      ['install ok', 'rivals ok', 'addon ok', 'settings ok', 'host ok'],
+    )
 
     await host.updateSettings({ retainRatio: 7 })
     await until(() => /retainRatio is 7/.test(finding(host, 'settings').message))

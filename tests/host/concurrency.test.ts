@@ -32,14 +32,19 @@ for (const version of VERSIONS) {
       return scripts.get(request.sessionId).shift() ?? 'Done.'
     }
 
-    await Promise.all(chats.map(async (chat, n) => {
-      const tag = `TAG${n}X`
-      const task = { description: 'Survey', prompt: `Survey ${tag}`, run_in_background: false }
-      scripts.set(chat.id, [call('subagent', task), ...overfill(tag, 'parent')])
-      await succeeds(chat, `/pin Always say ${tag}`)
-      await chat.turn(`Work on ${tag}`)
-      assert.match(checkpointOf(steps.requests.findLast((request) => request.sessionId === chat.id)), new RegExp(`Always say ${tag}[^]*Work on ${tag}`))
-    }))
+    await Promise.all(
+      chats.map(async (chat, n) => {
+        const tag = `TAG${n}X`
+        const task = { description: 'Survey', prompt: `Survey ${tag}`, run_in_background: false }
+        scripts.set(chat.id, [call('subagent', task), ...overfill(tag, 'parent')])
+        await succeeds(chat, `/pin Always say ${tag}`)
+        await chat.turn(`Work on ${tag}`)
+        assert.match(
+          checkpointOf(steps.requests.findLast((request) => request.sessionId === chat.id)),
+          new RegExp(`Always say ${tag}[^]*Work on ${tag}`),
+        )
+      }),
+    )
 
     for (const [sessionId, unplayed] of scripts) {
       const requests = provider.requests.filter((request) => request.sessionId === sessionId)
@@ -49,8 +54,13 @@ for (const version of VERSIONS) {
       assert.match(checkpointOf(last), /(Survey|Work on) TAG/)
       assert.match(last.results.at(-1).text, TAGS)
     }
-    assert.ok(summaries.requests.length >= CONVERSATIONS && summaries.requests.every((request) => tagsIn(request).length === 1))
-    assert.deepEqual(provider.requests.filter((request) => request.refused), [])
+    assert.ok(
+      summaries.requests.length >= CONVERSATIONS && summaries.requests.every((request) => tagsIn(request).length === 1),
+    )
+    assert.deepEqual(
+      provider.requests.filter((request) => request.refused),
+      [],
+    )
     assert.doesNotMatch(host.stderr, /Tideline/)
   })
 }

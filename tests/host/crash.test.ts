@@ -64,12 +64,20 @@ function armKill(host, plan) {
     const kill = () => process.kill(process.pid, 'SIGKILL')
     const reach = (...names) => names.includes(moment) && skip-- === 0 && (delayMs ? setTimeout(kill, delayMs) : kill())
     ctx.on('session/event', (_session, { type, data, surfaceOp }) => {
-      reach(type, data?.source?.tideline?.part, type === 'tool/result' && surfaceOp?.op === 'replace' && 'replaced result')
+      reach(
+        type,
+        data?.source?.tideline?.part,
+        type === 'tool/result' && surfaceOp?.op === 'replace' && 'replaced result',
+      )
     })
-    ctx.on('llm/stream', (options, next) => {
-      reach(options.purpose === 'compaction' && 'summary call')
-      return next()
-    }, { prepend: true })
+    ctx.on(
+      'llm/stream',
+      (options, next) => {
+        reach(options.purpose === 'compaction' && 'summary call')
+        return next()
+      },
+      { prepend: true },
+    )
   }, plan)
 }
 
@@ -87,10 +95,15 @@ async function runUntilKilled(run) {
 
 /** Each compaction is in the log whole, or not at all. */
 function assertNoHalfWrite(events) {
-  const follower = { 'compaction/start': 'compaction/summary', 'compaction/summary': 'replace', 'compaction/prune': 'replace' }
+  const follower = {
+    'compaction/start': 'compaction/summary',
+    'compaction/summary': 'replace',
+    'compaction/prune': 'replace',
+  }
   for (const [at, { type, seq }] of events.entries()) {
     const next = events[at + 1]
-    if (type in follower) assert.equal(next?.surfaceOp?.op === 'replace' ? 'replace' : next?.type, follower[type], `after ${type} ${seq}`)
+    if (type in follower)
+      assert.equal(next?.surfaceOp?.op === 'replace' ? 'replace' : next?.type, follower[type], `after ${type} ${seq}`)
     if (type === 'compaction/start') assert.equal(events[at + 3]?.type, 'compaction/end')
   }
 }
@@ -100,11 +113,23 @@ async function assertContinues(chat, { rules, deadEnds }) {
   await chat.turn('Where were we?', call('search_history', { query: [...deadEnds, 'LIVE_anchor'].join(' ') }))
   const found = steps.last.results.at(-1).text
   assert.match(found, /Start from LIVE_anchor/)
-  assert.deepEqual(deadEnds.filter((name) => found.includes(`Try ${name}`)), [])
-  assert.deepEqual(rules.filter((rule) => !steps.last.text.includes(rule)), [])
-  assert.ok(steps.last.results.every(({ text }) => text.length < 8192), 'no bulk reaches the model')
+  assert.deepEqual(
+    deadEnds.filter((name) => found.includes(`Try ${name}`)),
+    [],
+  )
+  assert.deepEqual(
+    rules.filter((rule) => !steps.last.text.includes(rule)),
+    [],
+  )
+  assert.ok(
+    steps.last.results.every(({ text }) => text.length < 8192),
+    'no bulk reaches the model',
+  )
   // The provider refuses a call without its result, and a result without its call.
-  assert.deepEqual(requests.filter((request) => request.refused), [])
+  assert.deepEqual(
+    requests.filter((request) => request.refused),
+    [],
+  )
 }
 
 for (const [side, version] of VERSIONS.entries()) {
@@ -120,8 +145,13 @@ for (const [side, version] of VERSIONS.entries()) {
       }
       const roll = dice(SEED, version, kill)
       // Each session meets the activities in another order.
-      const [name, { moments, run }] = Object.entries(ACTIVITIES)[(kill + Math.floor(kill / KILLS_PER_SESSION) + side) % 4]
-      const plan = { moment: moments[roll(moments.length)], skip: roll(2), delayMs: [0, 1 + roll(5), 1 + roll(50)][roll(3)] }
+      const [name, { moments, run }] =
+        Object.entries(ACTIVITIES)[(kill + Math.floor(kill / KILLS_PER_SESSION) + side) % 4]
+      const plan = {
+        moment: moments[roll(moments.length)],
+        skip: roll(2),
+        delayMs: [0, 1 + roll(5), 1 + roll(50)][roll(3)],
+      }
       t.diagnostic(`kill ${kill + 1}, during ${name}: ${JSON.stringify(plan)}`)
       await promised.add(chat)
       await armKill(host, plan)
@@ -136,7 +166,10 @@ for (const [side, version] of VERSIONS.entries()) {
       await fill(chat, 8000)
       const request = await compacted(chat)
       assert.match(checkpointOf(request), /Start from LIVE_anchor/)
-      assert.deepEqual(promised.deadEnds.filter((deadEnd) => request.text.includes(`Try ${deadEnd}`)), [])
+      assert.deepEqual(
+        promised.deadEnds.filter((deadEnd) => request.text.includes(`Try ${deadEnd}`)),
+        [],
+      )
     }
     assert.doesNotMatch(host.stderr, /Tideline/)
   })
@@ -156,7 +189,10 @@ for (const [side, version] of VERSIONS.entries()) {
     for (const id of torn) {
       const survivor = await host.resume(id)
       await survivor.turn('Where were we?')
-      assert.ok(provider.steps.last.results.every(({ text }) => text.length < 52_000), "DSH's own cap holds")
+      assert.ok(
+        provider.steps.last.results.every(({ text }) => text.length < 52_000),
+        "DSH's own cap holds",
+      )
       await fill(survivor, 8000)
       assert.match(checkpointOf(await compacted(survivor)), /Look at alpha[^]*Flood it/)
     }

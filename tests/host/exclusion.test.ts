@@ -3,7 +3,24 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { VERSIONS, bash, call, copyMatches, hold, notes } from '../support/index.ts'
-import { NOTES, SMALL, checkpointOf, compacted, fails, lookUp, ours, part, read, reads, receipts, source, start, succeeds, summaryEnded, work } from './shared.ts'
+import {
+  NOTES,
+  SMALL,
+  checkpointOf,
+  compacted,
+  fails,
+  lookUp,
+  ours,
+  part,
+  read,
+  reads,
+  receipts,
+  source,
+  start,
+  succeeds,
+  summaryEnded,
+  work,
+} from './shared.ts'
 
 const CANARIES = /CANARY_\w+/g
 
@@ -16,10 +33,16 @@ async function leaky(t, options) {
 
 function deadEnd(chat, name) {
   const write = call('write', { file_path: `tried-${name}.txt`, content: `CANARY_${name}_content` })
-  return chat.turn(`Try CANARY_${name}_request`, { reasoning: `CANARY_${name}_thought`, ...bash(`./try CANARY_${name}_argument`, `CANARY_${name}_result`) }, write, `CANARY_${name}_reply`)
+  return chat.turn(
+    `Try CANARY_${name}_request`,
+    { reasoning: `CANARY_${name}_thought`, ...bash(`./try CANARY_${name}_argument`, `CANARY_${name}_result`) },
+    write,
+    `CANARY_${name}_reply`,
+  )
 }
 
-const canariesSince = (provider, count) => provider.requests.slice(count).flatMap((request) => request.text.match(CANARIES) ?? [])
+const canariesSince = (provider, count) =>
+  provider.requests.slice(count).flatMap((request) => request.text.match(CANARIES) ?? [])
 
 for (const version of VERSIONS) {
   test(`DSH ${version} leaves out an absorbed, a middle and a tail turn, and keeps only the paths that they changed`, async (t) => {
@@ -32,7 +55,11 @@ for (const version of VERSIONS) {
     await deadEnd(chat, 'tail')
     const [logged, sent] = [(await chat.surface()).length, provider.requests.length]
     assert.match(await succeeds(chat, '/exclude 1, 6 last'), /Turns 1, 6, 10: excluded/)
-    assert.deepEqual([(await chat.surface()).length, provider.requests.length], [logged, sent], 'marking triggers nothing')
+    assert.deepEqual(
+      [(await chat.surface()).length, provider.requests.length],
+      [logged, sent],
+      'marking triggers nothing',
+    )
 
     await host.restart()
     const fork = await (await chat.resume()).fork()
@@ -41,7 +68,10 @@ for (const version of VERSIONS) {
     assert.match((await lookUp(fork, 'recall', { id: 'turn 6' })).text, /withheld/)
     assert.deepEqual(canariesSince(provider, sent), [])
     assert.match(summaries.last.text, /Look at alpha/)
-    assert.match(provider.steps.last.text, /tried-middle\.txt\n- tried-absorbed\.txt[^]*Input is validated[^]*excluded turn 10.*tried-tail\.txt/)
+    assert.match(
+      provider.steps.last.text,
+      /tried-middle\.txt\n- tried-absorbed\.txt[^]*Input is validated[^]*excluded turn 10.*tried-tail\.txt/,
+    )
     assert.match(await succeeds(fork, '/recall CANARY_middle_result'), /turn 6/, 'the user still sees it')
   })
 }
@@ -102,7 +132,10 @@ test('including a turn again restores it to search at once, and to the next chec
   assert.match(part(checkpoint, 5), /CANARY_back_reply/)
 })
 
-for (const [digestFormat, named] of [['spans', /- from message \d+ \(user: “Try CANARY_dead_request”\) to message \d+ \(assistant/], ['anchors', /(- message \d+ .*\n){6}/]]) {
+for (const [digestFormat, named] of [
+  ['spans', /- from message \d+ \(user: “Try CANARY_dead_request”\) to message \d+ \(assistant/],
+  ['anchors', /(- message \d+ .*\n){6}/],
+]) {
   test(`instruct with ${digestFormat} pays only for its note, and falls back to strict on a leak`, async (t) => {
     const { host, steps, summaries } = await start(t, { settings: { exclusion: 'instruct', digestFormat } })
     for (const leaks of [false, true]) {
@@ -117,7 +150,10 @@ for (const [digestFormat, named] of [['spans', /- from message \d+ \(user: “Tr
       const [instructed, ...strict] = summaries.requests.slice(asked)
       assert.ok(instructed.hit > last.tokens && instructed.tokens - instructed.hit < 800)
       assert.match(instructed.messages.at(-2).text, named)
-      assert.deepEqual(strict.map((retry) => retry.text.match(CANARIES)), leaks ? [null] : [])
+      assert.deepEqual(
+        strict.map((retry) => retry.text.match(CANARIES)),
+        leaks ? [null] : [],
+      )
       assert.match(checkpointOf(request), NOTES)
       assert.doesNotMatch(request.text, CANARIES)
     }
@@ -130,7 +166,10 @@ test('applyMarks, unmarkedPolicy and observeCache', async (t) => {
   await work(chat)
   await succeeds(chat, '/exclude 1')
   assert.match(checkpointOf(await compacted(chat)), /CANARY_kept/)
-  assert.match(await succeeds(chat, '/context-status'), /Turn 1 was not excluded: applyMarks is off\.(\n {2}Request \d+: [\d,]+ cached.*){4}/)
+  assert.match(
+    await succeeds(chat, '/context-status'),
+    /Turn 1 was not excluded: applyMarks is off\.(\n {2}Request \d+: [\d,]+ cached.*){4}/,
+  )
 
   await host.updateSettings({ applyMarks: true, unmarkedPolicy: 'invalid' })
   const strict = await host.session()
@@ -195,14 +234,24 @@ test('pins are in every request word for word, until they are removed', async (t
   await chat.turn('Which port?', 'We agreed on port 8471.')
   await succeeds(chat, '/exclude 1')
   await succeeds(chat, '/pin --turn 1')
-  assert.match(await fails(chat, `/pin ${source('long', 9000)}`), /needs [\d,]+ tokens, and pins already take \d+ of their budget of [\d,]+/)
+  assert.match(
+    await fails(chat, `/pin ${source('long', 9000)}`),
+    /needs [\d,]+ tokens, and pins already take \d+ of their budget of [\d,]+/,
+  )
   assert.equal(await succeeds(chat, '/pin'), `1. ${rule}\n2. Turn 1: Which port?`)
   for (const round of [1, 2, 3]) {
     await chat.turn('Read on', ...reads(`round${round}x`, 20))
     await succeeds(chat, '/compact')
   }
-  assert.ok(steps.requests.every(({ text }, at) => text.includes(rule) && (at === 0 || text.includes('We agreed on port 8471.'))))
-  assert.equal(steps.last.tools.some((tool) => /pin/.test(tool.name)), false)
+  assert.ok(
+    steps.requests.every(
+      ({ text }, at) => text.includes(rule) && (at === 0 || text.includes('We agreed on port 8471.')),
+    ),
+  )
+  assert.equal(
+    steps.last.tools.some((tool) => /pin/.test(tool.name)),
+    false,
+  )
 
   await succeeds(chat, '/unpin 1')
   assert.match(await fails(chat, '/unpin 2'), /no pin 2/)
@@ -218,7 +267,10 @@ test("the optimizer's marks are imported once, and its files are left as they ar
   const [{ data }] = await chat.events('assistant/message')
   const folder = join(host.home, 'storages/cco_annotations/annotations')
   const file = join(folder, `${chat.id}_${data.message.id}.json`)
-  const stored = JSON.stringify({ version: 1, record: { sessionId: chat.id, status: 'invalid', updatedAt: 1, source: 'user' } })
+  const stored = JSON.stringify({
+    version: 1,
+    record: { sessionId: chat.id, status: 'invalid', updatedAt: 1, source: 'user' },
+  })
   mkdirSync(folder, { recursive: true })
   writeFileSync(file, stored)
   await host.restart()

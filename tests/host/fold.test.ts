@@ -21,12 +21,24 @@ for (const version of VERSIONS) {
 
     assert.deepEqual(ours(steps.last, 'digest').slice(0, digests.length), digests)
     assert.equal(ours(steps.last, 'working-set').length, 1)
-    assert.ok(conversation.every(({ prompt }) => steps.last.messages.some(({ role, text }) => role === 'user' && text.includes(prompt))))
+    assert.ok(
+      conversation.every(({ prompt }) =>
+        steps.last.messages.some(({ role, text }) => role === 'user' && text.includes(prompt)),
+      ),
+    )
     const folds = await receipts(chat)
-    assert.ok(folds.length >= 2 && folds.length <= 7 && folds.every(({ before: size, method }) => size >= 64_000 && method === 'fold'))
+    assert.ok(
+      folds.length >= 2 &&
+        folds.length <= 7 &&
+        folds.every(({ before: size, method }) => size >= 64_000 && method === 'fold'),
+    )
     assert.deepEqual([misses(steps.requests).length, summaries.requests], [folds.length, []])
-    for (const request of misses(steps.requests)) assert.ok(request.messages.filter((message) => message.role === 'assistant').length >= 10)
-    assert.match(await succeeds(chat, '/context-status'), /Cost: \$0\.\d+ .*\nEstimated saving against stock DSH: [1-9]\d?%/)
+    for (const request of misses(steps.requests))
+      assert.ok(request.messages.filter((message) => message.role === 'assistant').length >= 10)
+    assert.match(
+      await succeeds(chat, '/context-status'),
+      /Cost: \$0\.\d+ .*\nEstimated saving against stock DSH: [1-9]\d?%/,
+    )
   })
 }
 
@@ -36,8 +48,15 @@ test('a fold keeps the current text of the file being edited, and the open todos
   const todos = call('todo_write', { todos: [{ content: 'Check the ebb', status: 'pending' }] })
   await chat.turn('Improve tide.ts', call('read', { file_path: 'tide.ts' }), edit, todos, ...reads('other', 70, 1500))
   const [note] = ours(steps.last, 'working-set')
-  assert.match(note, /=== tide\.ts \(\w+, last seen at #\d+\)[^]*tide_9 = compute\(63[^]*tide_10 = computeSlowly\(70\) \+ 1;[^]*\[pending\] Check the ebb/)
-  assert.ok(steps.last.messages.flatMap((message) => message.calls).every(({ args }) => /^\{"file_path": ?"src\/other\d+\.ts"\}$/.test(args)))
+  assert.match(
+    note,
+    /=== tide\.ts \(\w+, last seen at #\d+\)[^]*tide_9 = compute\(63[^]*tide_10 = computeSlowly\(70\) \+ 1;[^]*\[pending\] Check the ebb/,
+  )
+  assert.ok(
+    steps.last.messages
+      .flatMap((message) => message.calls)
+      .every(({ args }) => /^\{"file_path": ?"src\/other\d+\.ts"\}$/.test(args)),
+  )
 })
 
 test('a file whose text has left the view is not overwritten from memory, nor with one of our markers', async (t) => {
@@ -68,7 +87,10 @@ test('/fold off stops it for one conversation, and a model switch folds while th
   assert.deepEqual(await receipts(other), [])
   await other.selectModel('deepseek-v4-pro')
   await other.turn('Go on')
-  assert.deepEqual((await receipts(other)).map(({ cause }) => cause), ['coldCache'])
+  assert.deepEqual(
+    (await receipts(other)).map(({ cause }) => cause),
+    ['coldCache'],
+  )
 })
 
 test('folds come sooner where the cache is dear or absent', async (t) => {
@@ -82,14 +104,20 @@ test('folds come sooner where the cache is dear or absent', async (t) => {
     return (await receipts(chat))[0].before
   }
   const uncached = (step) => (request) => ({ ...step, usage: { hit: 0, miss: request.tokens } })
-  const [usual, dear, absent] = [await firstFold('deepseek-flash'), await firstFold('dear'), await firstFold('deepseek-flash', uncached)]
+  const [usual, dear, absent] = [
+    await firstFold('deepseek-flash'),
+    await firstFold('dear'),
+    await firstFold('deepseek-flash', uncached),
+  ]
   assert.ok(dear < 70_000 && absent < 70_000 && usual > 90_000, `${usual}, ${dear}, ${absent}`)
 })
 
 test('with a system update pending, a small preview is not worth the whole cache', async (t) => {
   const { chat, steps } = await start(t)
   await work(chat, 8000)
-  await chat.evaluate((ctx) => void ctx.get('systemPrompt').section({ name: 'test:update', order: 900, text: 'Mind the shallows.' }))
+  await chat.evaluate(
+    (ctx) => void ctx.get('systemPrompt').section({ name: 'test:update', order: 900, text: 'Mind the shallows.' }),
+  )
   const listing = (rows) => Array.from({ length: rows }, (_, n) => `${n} ${n * n} ok`).join('\n')
   await chat.turn('List it', read('last', 100), emit(listing(700)))
   assert.deepEqual([steps.last.results.at(-1).text, misses(steps.requests)], [listing(700), []])

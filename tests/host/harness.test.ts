@@ -17,7 +17,13 @@ function scratchFolder(t) {
 /** A bundle with Tideline's row id and one live setting, which a command and a route report. */
 function packProbe(t) {
   const folder = scratchFolder(t)
-  const manifest = { name: 'probe', version: '1.0.0', type: 'module', main: 'index.js', dsh: { bundle: { patch: './patch.yml' } } }
+  const manifest = {
+    name: 'probe',
+    version: '1.0.0',
+    type: 'module',
+    main: 'index.js',
+    dsh: { bundle: { patch: './patch.yml' } },
+  }
   mkdirSync(join(folder, 'package'))
   writeFileSync(join(folder, 'package/package.json'), JSON.stringify(manifest))
   writeFileSync(join(folder, 'package/patch.yml'), '- insert: [{ id: tideline, name: probe }]')
@@ -43,18 +49,30 @@ for (const version of VERSIONS) {
     test('real and scripted tool results reach the model, on a cached prefix', async (t) => {
       const host = await startHost(t, { version, files: { 'a.txt': 'on disk' } })
       const chat = await host.session()
-      await chat.turn('Go', bash('cat a.txt'), bash('touch b.txt', 'pretended'), emit('broken', { error: true }), 'Finished.')
+      await chat.turn(
+        'Go',
+        bash('cat a.txt'),
+        bash('touch b.txt', 'pretended'),
+        emit('broken', { error: true }),
+        'Finished.',
+      )
       await chat.send('And this?', { images: [png()] })
       await chat.idle()
 
       const { requests, last } = host.provider.steps
-      assert.deepEqual(last.results.map((result) => result.text), ['on disk', 'pretended', 'broken'])
+      assert.deepEqual(
+        last.results.map((result) => result.text),
+        ['on disk', 'pretended', 'broken'],
+      )
       assert.equal(existsSync(join(host.workspace, 'b.txt')), false)
       assert.equal(last.messages.flatMap((message) => message.images).length, 1)
       assert.equal(requests[0].hit, 0)
       assert.ok(last.hit > requests.at(-2).tokens)
       assert.equal((await chat.events('assistant/message')).at(-1).data.usage.cacheReadTokens, last.hit)
-      assert.equal(await chat.evaluate((ctx, agent) => ctx.get('tokenMeter').measure(agent.session).baseline.kind), 'usage')
+      assert.equal(
+        await chat.evaluate((ctx, agent) => ctx.get('tokenMeter').measure(agent.session).baseline.kind),
+        'usage',
+      )
     })
 
     test('a shared prefix hits from the third request on, and never across models', async (t) => {
@@ -67,19 +85,29 @@ for (const version of VERSIONS) {
       await third.turn('Four')
 
       const { requests, last } = host.provider.steps
-      assert.deepEqual(requests.map((request) => request.hit > 0), [false, false, true, false])
+      assert.deepEqual(
+        requests.map((request) => request.hit > 0),
+        [false, false, true, false],
+      )
       assert.deepEqual([last.model, last.effort, last.maxTokens], ['small', 'low', 4096])
     })
 
     test('an overflow is refused, and stock compaction recovers', async (t) => {
-      const host = await startHost(t, { version, maxTokens: 4096, patch: [{ id: 'compaction-basic', config: { maxTokens: 2048 } }] })
+      const host = await startHost(t, {
+        version,
+        maxTokens: 4096,
+        patch: [{ id: 'compaction-basic', config: { maxTokens: 2048 } }],
+      })
       const { session } = await replay(host, generate({ turns: 2 }))
       const { provider } = host
       provider.limits['deepseek-flash'].window = provider.steps.last.tokens + 4096 + 1000
       provider.summaries.queue('The notes so far.')
       await session.turn('Go on', emit('A line of output.\n'.repeat(400)))
 
-      assert.deepEqual(provider.overflows.map((request) => request.kind), ['step'])
+      assert.deepEqual(
+        provider.overflows.map((request) => request.kind),
+        ['step'],
+      )
       assert.match(provider.steps.last.text, /The notes so far/)
     })
 
@@ -100,7 +128,10 @@ for (const version of VERSIONS) {
 
       assert.match(host.provider.steps.last.text, /heron.*egret.*Which birds/s)
       await host.stop()
-      assert.equal(readLog(logFiles(host.home, fork.id)[0]).findLast((event) => event.type === 'turn/end').data.reason.kind, 'completed')
+      assert.equal(
+        readLog(logFiles(host.home, fork.id)[0]).findLast((event) => event.type === 'turn/end').data.reason.kind,
+        'completed',
+      )
     })
 
     test('faults reach DSH as a provider would cause them', async (t) => {
@@ -109,8 +140,14 @@ for (const version of VERSIONS) {
       await chat.turn('Retry', { text: 'Half', fault: 'drop' }, { text: 'One word at a time.', trickleMs: 1 })
       assert.equal(host.provider.steps.requests.length, 2)
       assert.equal((await chat.tryTurn('Cut', { text: 'Half', finish: 'length' })).kind, 'max-tokens')
-      assert.match((await chat.tryTurn('Pay', { error: { status: 402, message: 'No balance' } })).error.message, /No balance/)
-      await assert.rejects(chat.turn('Check', () => assert.fail('from the script')), /from the script/)
+      assert.match(
+        (await chat.tryTurn('Pay', { error: { status: 402, message: 'No balance' } })).error.message,
+        /No balance/,
+      )
+      await assert.rejects(
+        chat.turn('Check', () => assert.fail('from the script')),
+        /from the script/,
+      )
 
       host.provider.steps.queue({ text: 'Wait', fault: 'hang' })
       await chat.send('Hang')
@@ -136,7 +173,10 @@ for (const version of VERSIONS) {
       }
       assert.equal(heads.size, PRESETS.length)
 
-      const { session, commands } = await replay(host, [...generate({ turns: 2, language: 'zh' }), { command: '/compact' }])
+      const { session, commands } = await replay(host, [
+        ...generate({ turns: 2, language: 'zh' }),
+        { command: '/compact' },
+      ])
       await session.turn('继续')
       assert.equal(commands[0].kind, 'success')
       assert.match(host.provider.steps.last.text, /Input is validated at the boundary/)
@@ -164,7 +204,11 @@ test('the provider refuses what a real one would', async (t) => {
     const body = JSON.stringify({ model: 'deepseek-flash', max_tokens, messages })
     return (await fetch(`${provider.url}/chat/completions`, { method: 'POST', body })).text()
   }
-  const calling = { role: 'assistant', content: '', tool_calls: [{ id: 'a', function: { name: 'emit', arguments: '{}' } }] }
+  const calling = {
+    role: 'assistant',
+    content: '',
+    tool_calls: [{ id: 'a', function: { name: 'emit', arguments: '{}' } }],
+  }
   assert.match(await ask([{ role: 'user', content: '🌊 and the text \\ud83c' }]), /Done/)
   assert.match(await ask([{ role: 'user', content: '🌊'.slice(0, 1) }]), /lone surrogate/)
   assert.match(await ask([{ role: 'user', content: 'Hi' }], 101), /max_tokens/)

@@ -34,7 +34,10 @@ for (const version of VERSIONS) {
       git('config', 'user.name', 'Test')
       git('config', 'user.email', 'test@example.com')
       git('commit', '--allow-empty', '--no-gpg-sign', '--message', 'Source')
-      const tag = execFileSync(join(ROOT, 'scripts/release/tag'), [tideline()], { cwd: repository, encoding: 'utf8' }).trim()
+      const tag = execFileSync(join(ROOT, 'scripts/release/tag'), [tideline()], {
+        cwd: repository,
+        encoding: 'utf8',
+      }).trim()
 
       await user.plugin(['add', `git+file://${repository}#${tag}`], { PATH: PATH_WITHOUT_RUST }).succeeded()
       await user.assertCompacts()
@@ -44,12 +47,25 @@ for (const version of VERSIONS) {
 
 test('the package holds every file that it names, its licences, and nothing that runs or downloads at install', () => {
   const manifest = JSON.parse(packed('package.json'))
-  const files = tar('-tzf', tideline()).split('\n').map((path) => path.replace('package/', ''))
-  const named = [...Object.values(manifest.exports), ...Object.values(manifest.bin), manifest.main, manifest.dsh.bundle.patch]
+  const files = tar('-tzf', tideline())
+    .split('\n')
+    .map((path) => path.replace('package/', ''))
+  const named = [
+    ...Object.values(manifest.exports),
+    ...Object.values(manifest.bin),
+    manifest.main,
+    manifest.dsh.bundle.patch,
+  ]
   const needed = [...named.map((path) => path.replace('./', '').replace('*', 'en')), 'LICENSE']
 
-  assert.deepEqual(needed.filter((path) => !files.includes(path)), [])
-  assert.match(packed('THIRD-PARTY-NOTICES.txt'), /splintr-vocab-deepseek\n\nMIT License\n\nCopyright \(c\) 2023 DeepSeek/)
+  assert.deepEqual(
+    needed.filter((path) => !files.includes(path)),
+    [],
+  )
+  assert.match(
+    packed('THIRD-PARTY-NOTICES.txt'),
+    /splintr-vocab-deepseek\n\nMIT License\n\nCopyright \(c\) 2023 DeepSeek/,
+  )
   assert.deepEqual(Object.keys(manifest.scripts), ['prepack'])
   assert.deepEqual([manifest.dependencies, manifest.optionalDependencies], [undefined, undefined])
 })

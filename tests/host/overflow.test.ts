@@ -28,7 +28,10 @@ test('a rate limit or an unrelated 400 is not an overflow', async (t) => {
   const { chat } = await start(t)
   await work(chat)
   await chat.turn('Go on', { error: { status: 429, message: 'Too many tokens per minute' } })
-  assert.equal((await chat.tryTurn('Go on', { error: { status: 400, message: 'Unknown parameter: seed' } })).kind, 'error')
+  assert.equal(
+    (await chat.tryTurn('Go on', { error: { status: 400, message: 'Unknown parameter: seed' } })).kind,
+    'error',
+  )
   assert.deepEqual(await receipts(chat), [])
 })
 
@@ -50,10 +53,14 @@ test('a reply that stops for length after one token is read as a full window', a
   const { chat, steps } = await start(t)
   await work(chat)
   const full = steps.last.tokens
-  steps.fallback = (request) => (request.tokens > full ? { text: 'I', finish: 'length', usage: { output: 1 } } : 'A whole answer.')
+  steps.fallback = (request) =>
+    request.tokens > full ? { text: 'I', finish: 'length', usage: { output: 1 } } : 'A whole answer.'
   await chat.turn('Go on')
   assert.equal((await receipts(chat)).at(-1).cause, 'overflow')
-  assert.equal((await chat.tryTurn('Write a lot', { text: 'Many words. '.repeat(50), finish: 'length' })).kind, 'max-tokens')
+  assert.equal(
+    (await chat.tryTurn('Write a lot', { text: 'Many words. '.repeat(50), finish: 'length' })).kind,
+    'max-tokens',
+  )
 })
 
 test("the real window is learned from a refusal, even under DSH's default output cap, and kept across a restart", async (t) => {
@@ -74,17 +81,25 @@ test('usage that no tokenizer could report is doubted', async (t) => {
 
 test("Chinese text is counted as the provider counts it, with a tokenizer that is not DeepSeek's", async (t) => {
   const { chat, steps, provider } = await start(t, { ...SMALL, countTokens })
-  const page = (n) => call('read', { file_path: `第${n}章.md` }, `第${n}章。${'潮水每天涨落两次，港口的船只随之起伏。'.repeat(260)}`)
+  const page = (n) =>
+    call('read', { file_path: `第${n}章.md` }, `第${n}章。${'潮水每天涨落两次，港口的船只随之起伏。'.repeat(260)}`)
   await chat.turn('请通读全书', ...Array.from({ length: 24 }, (_, n) => page(n)))
   assert.deepEqual(provider.overflows, [])
   const used = Number(/Context: ([\d,]+)/.exec(await succeeds(chat, '/context-status'))[1].replace(',', ''))
   assert.ok(Math.abs(used / steps.last.tokens - 1) < 0.02, `${used} against ${steps.last.tokens}`)
 })
 
-for (const [window, maxTokens] of [[32_768, 4096], [131_072, 32_768], [65_536, 59_000]]) {
+for (const [window, maxTokens] of [
+  [32_768, 4096],
+  [131_072, 32_768],
+  [65_536, 59_000],
+]) {
   test(`a window of ${window} with an output cap of ${maxTokens} compacts late enough, and in time`, async (t) => {
     const { chat, provider } = await start(t, { window, maxTokens })
-    const { failedTurns, peakTokens, requestsKept, turns } = await replay(chat, generate({ turns: Math.ceil(window / 6000) + 4 }))
+    const { failedTurns, peakTokens, requestsKept, turns } = await replay(
+      chat,
+      generate({ turns: Math.ceil(window / 6000) + 4 }),
+    )
     assert.deepEqual([failedTurns, provider.overflows, requestsKept], [[], [], turns])
     assert.ok(peakTokens > 0.45 * window && (await receipts(chat)).length > 0)
   })
@@ -92,8 +107,14 @@ for (const [window, maxTokens] of [[32_768, 4096], [131_072, 32_768], [65_536, 5
 
 for (const version of VERSIONS) {
   test(`DSH ${version} shrinks for a smaller model before its first request, by that model's policy`, async (t) => {
-    const modelPolicies = [{ provider: 'deepseek-official', model: 'small', thresholdTokens: 22_000, retainTokens: 3000 }]
-    const { chat, steps, provider } = await start(t, { version, models: [{ id: 'small', ...TINY }], settings: { fold: false, modelPolicies } })
+    const modelPolicies = [
+      { provider: 'deepseek-official', model: 'small', thresholdTokens: 22_000, retainTokens: 3000 },
+    ]
+    const { chat, steps, provider } = await start(t, {
+      version,
+      models: [{ id: 'small', ...TINY }],
+      settings: { fold: false, modelPolicies },
+    })
     await chat.turn('Read it all', ...reads('file', 32))
     assert.ok(steps.last.tokens > 90_000)
     await chat.selectModel('small')

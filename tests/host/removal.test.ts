@@ -20,7 +20,12 @@ async function leaveEveryTrace(chat) {
 
 for (const version of VERSIONS) {
   test(`DSH ${version} opens, continues and compacts our sessions after the plugin is removed`, async (t) => {
-    const { host, chat, steps, provider } = await start(t, { version, window: 100_000, maxTokens: 8192, files: { 'tide.ts': source('tide', 500) } })
+    const { host, chat, steps, provider } = await start(t, {
+      version,
+      window: 100_000,
+      maxTokens: 8192,
+      files: { 'tide.ts': source('tide', 500) },
+    })
     await leaveEveryTrace(chat)
     const before = steps.last
     const fork = await chat.fork()
@@ -29,28 +34,46 @@ for (const version of VERSIONS) {
 
     const events = readLog(logFiles(host.home, chat.id)[0])
     const parts = partsIn(events)
-    assert.deepEqual(['checkpoint', 'tombstone', 'pins', 'digest', 'workingSet'].filter((part) => !parts.has(part)), [])
-    assert.ok(events.some((event) => event.type === 'tool/result' && JSON.stringify(event).includes('line 9000 of')), 'the full text was restored')
+    assert.deepEqual(
+      ['checkpoint', 'tombstone', 'pins', 'digest', 'workingSet'].filter((part) => !parts.has(part)),
+      [],
+    )
+    assert.ok(
+      events.some((event) => event.type === 'tool/result' && JSON.stringify(event).includes('line 9000 of')),
+      'the full text was restored',
+    )
 
     await host.restart({ window: 1_000_000 })
-    const known = await host.evaluate(async (ctx) => [...(await ctx.loader.import('@deepseek-ai/dsh-session')).KNOWN_SESSION_EVENT_TYPES])
-    assert.deepEqual(logFiles(host.home).flatMap(readLog).filter(({ type }) => !known.includes(type)), [])
+    const known = await host.evaluate(async (ctx) => [
+      ...(await ctx.loader.import('@deepseek-ai/dsh-session')).KNOWN_SESSION_EVENT_TYPES,
+    ])
+    assert.deepEqual(
+      logFiles(host.home)
+        .flatMap(readLog)
+        .filter(({ type }) => !known.includes(type)),
+      [],
+    )
     for (const session of [chat, fork]) {
       await assert.rejects((await session.resume()).command('/context-status'), /unknown command/)
       await session.turn('Still there?')
-      for (const kind of ['checkpoint', 'digest', 'working-set']) assert.deepEqual(ours(steps.last, kind), ours(before, kind))
+      for (const kind of ['checkpoint', 'digest', 'working-set'])
+        assert.deepEqual(ours(steps.last, kind), ours(before, kind))
       assert.deepEqual(steps.last.results, before.results)
       assert.match(steps.last.results.at(-1).text, /^\[Preview of/)
       assert.match((await compacted(session)).text, STOCK_SUMMARY)
       assert.ok(steps.last.tokens < before.tokens / 2)
     }
-    assert.deepEqual(provider.requests.filter((request) => request.refused), [])
+    assert.deepEqual(
+      provider.requests.filter((request) => request.refused),
+      [],
+    )
   })
 }
 
 test('switching the bundle off cancels its summary and hands /compact to DSH, and switching it on takes it back', async (t) => {
   const { host, chat, steps, summaries } = await start(t, { profile: 'web' })
-  const setEnabled = (enabled) => host.evaluate((ctx, on) => ctx.get('pluginManager').setBundleEnabled('dsh-tideline', on), enabled)
+  const setEnabled = (enabled) =>
+    host.evaluate((ctx, on) => ctx.get('pluginManager').setBundleEnabled('dsh-tideline', on), enabled)
   await work(chat)
   await succeeds(chat, '/pin Mind the shallows')
   const summary = hold(notes())
@@ -63,7 +86,10 @@ test('switching the bundle off cancels its summary and hands /compact to DSH, an
   assert.equal((await compacting).kind, 'error')
   assert.deepEqual(await chat.events('compaction/start'), [])
   assert.match((await compacted(chat)).text, STOCK_SUMMARY)
-  assert.equal(steps.last.tools.some((tool) => tool.name === 'recall'), false)
+  assert.equal(
+    steps.last.tools.some((tool) => tool.name === 'recall'),
+    false,
+  )
   assert.deepEqual(summaries.requests.map(isOurSummary), [true, false])
 
   await setEnabled(true)

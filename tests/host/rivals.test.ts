@@ -7,24 +7,46 @@ import { SMALL, checkpointOf, compacted, lookUp, succeeds, work } from './shared
 import { STOCK_SUMMARY, eagerConfig, fill, isOurSummary, startAltered, toldOnce } from './trouble.ts'
 
 const TOOLS = ['search_history', 'recall']
-const COMMANDS = ['compact', 'cco-compact', 'context-status', 'enhance-prompt', 'exclude', 'include', 'pin', 'unpin', 'recall', 'fold']
+const COMMANDS = [
+  'compact',
+  'cco-compact',
+  'context-status',
+  'enhance-prompt',
+  'exclude',
+  'include',
+  'pin',
+  'unpin',
+  'recall',
+  'fold',
+]
 
 /** Starts DSH with the fixture installed under each package name, with that name's config. */
 function startWithRivals(t, { patch = [], ...options }, rivals) {
   const insert = Object.entries(rivals).map(([name, config], at) => ({ id: `rival-${at}`, name, config }))
-  return startAltered(t, { ...SMALL, settings: { fold: false }, ...options, patch: [...patch, { insert }] }, (profile) => {
-    for (const { name } of insert) {
-      const folder = join(profile, 'node_modules', name)
-      mkdirSync(folder, { recursive: true })
-      writeFileSync(join(folder, 'package.json'), JSON.stringify({ name, version: '1.0.0', type: 'module', main: 'index.js' }))
-      copyFileSync(join(import.meta.dirname, 'fixtures/rival.js'), join(folder, 'index.js'))
-    }
-  })
+  return startAltered(
+    t,
+    { ...SMALL, settings: { fold: false }, ...options, patch: [...patch, { insert }] },
+    (profile) => {
+      for (const { name } of insert) {
+        const folder = join(profile, 'node_modules', name)
+        mkdirSync(folder, { recursive: true })
+        writeFileSync(
+          join(folder, 'package.json'),
+          JSON.stringify({ name, version: '1.0.0', type: 'module', main: 'index.js' }),
+        )
+        copyFileSync(join(import.meta.dirname, 'fixtures/rival.js'), join(folder, 'index.js'))
+      }
+    },
+  )
 }
 
 function startWithEngine(t, version, engine, others = {}) {
   const patch = [{ id: 'compaction-basic', disabled: true }]
-  return startWithRivals(t, { version, patch }, { 'dsh-other-engine': { engine, engineConfig: eagerConfig(version) }, ...others })
+  return startWithRivals(
+    t,
+    { version, patch },
+    { 'dsh-other-engine': { engine, engineConfig: eagerConfig(version) }, ...others },
+  )
 }
 
 async function assertNamed(chat, name) {
@@ -61,22 +83,47 @@ for (const version of VERSIONS) {
     })
   }
 
-  for (const [scope, order] of ['globally', 'per agent'].flatMap((where) => [[where, 'before'], [where, 'after']])) {
+  for (const [scope, order] of ['globally', 'per agent'].flatMap((where) => [
+    [where, 'before'],
+    [where, 'after'],
+  ])) {
     test(`DSH ${version} runs with a plugin that takes each of our names ${scope}, loaded ${order} us`, async (t) => {
-      const patch = [{ id: 'command-compact', disabled: true }, ...(order === 'before' ? [{ id: 'tideline', inject: ['rivalIsUp'] }] : [])]
-      const { host, chat, steps } = await startWithRivals(t, { version, patch }, { 'dsh-squatter': { scope, order, tools: TOOLS, commands: COMMANDS } })
+      const patch = [
+        { id: 'command-compact', disabled: true },
+        ...(order === 'before' ? [{ id: 'tideline', inject: ['rivalIsUp'] }] : []),
+      ]
+      const { host, chat, steps } = await startWithRivals(
+        t,
+        { version, patch },
+        { 'dsh-squatter': { scope, order, tools: TOOLS, commands: COMMANDS } },
+      )
       await fill(chat, 60_000)
       checkpointOf(steps.last)
-      assert.deepEqual(steps.last.tools.map((tool) => tool.name).filter((name) => TOOLS.includes(name)).sort(), TOOLS.toSorted())
+      assert.deepEqual(
+        steps.last.tools
+          .map((tool) => tool.name)
+          .filter((name) => TOOLS.includes(name))
+          .sort(),
+        TOOLS.toSorted(),
+      )
 
       // A name in the agent's own scope cannot be shadowed, so there the rival keeps it.
       const isOurs = scope === 'globally'
-      assert.match((await lookUp(chat, 'search_history', { query: '"compute(539,"' })).text, isOurs ? /_77 = compute/ : /The rival answers/)
-      assert.match(await succeeds(chat, '/context-status'), isOurs ? /Engine: Tideline[^]*also offers the tool recall/ : /The rival answers/)
+      assert.match(
+        (await lookUp(chat, 'search_history', { query: '"compute(539,"' })).text,
+        isOurs ? /_77 = compute/ : /The rival answers/,
+      )
+      assert.match(
+        await succeeds(chat, '/context-status'),
+        isOurs ? /Engine: Tideline[^]*also offers the tool recall/ : /The rival answers/,
+      )
       await work(await host.session(), 100)
       // DSH has a /compact of its own, so one more that we shadow is no news.
       const commands = COMMANDS.filter((name) => !isOurs || name !== 'compact')
-      for (const name of [...TOOLS.map((tool) => `tool ${tool}`), ...commands.map((command) => `command /${command}`)]) {
+      for (const name of [
+        ...TOOLS.map((tool) => `tool ${tool}`),
+        ...commands.map((command) => `command /${command}`),
+      ]) {
         await toldOnce(host, new RegExp(`^Another plugin ${isOurs ? 'also offers' : 'holds'} the ${name}[.,]`))
       }
     })

@@ -15,7 +15,10 @@ export async function start(t, options = {}) {
 
 /** Source code of about `tokens` tokens, in which every line carries `tag`. */
 export function source(tag, tokens) {
-  const lines = Array.from({ length: Math.ceil(tokens / 14) }, (_, n) => `export const ${tag}_${n} = compute(${n * 7}, limit) + 1;`)
+  const lines = Array.from(
+    { length: Math.ceil(tokens / 14) },
+    (_, n) => `export const ${tag}_${n} = compute(${n * 7}, limit) + 1;`,
+  )
   return lines.join('\n')
 }
 
@@ -30,7 +33,8 @@ export function reads(tag, count, tokens) {
 
 /** Three turns that leave plenty to compact. */
 export async function work(chat, tokens = 3000) {
-  for (const name of ['alpha', 'beta', 'gamma']) await chat.turn(`Look at ${name}`, ...reads(name, 2, tokens), `Seen ${name}.`)
+  for (const name of ['alpha', 'beta', 'gamma'])
+    await chat.turn(`Look at ${name}`, ...reads(name, 2, tokens), `Seen ${name}.`)
 }
 
 /** The texts of our messages of one kind in a request. */
@@ -75,7 +79,8 @@ export async function receipts(chat) {
 
 /** Waits until no summary is being written in the background. */
 export async function summaryEnded(chat) {
-  while (/being written/.test(await succeeds(chat, '/context-status'))) await new Promise((resolve) => setTimeout(resolve, 20))
+  while (/being written/.test(await succeeds(chat, '/context-status')))
+    await new Promise((resolve) => setTimeout(resolve, 20))
 }
 
 /** Steps during which a background summary always has time to finish, as it would beside a real model. */

@@ -16,7 +16,8 @@ for (const version of VERSIONS) {
     const { host, chat, steps } = await start(t, { version })
     const disk = folderOf(host)
     mkdirSync(disk, { recursive: true })
-    if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=64k', 'tmpfs', disk]).status !== 0) return t.skip('it needs the right to mount a tmpfs')
+    if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=64k', 'tmpfs', disk]).status !== 0)
+      return t.skip('it needs the right to mount a tmpfs')
     try {
       await work(chat)
       await succeeds(chat, '/pin Keep the old rule')
@@ -24,7 +25,8 @@ for (const version of VERSIONS) {
       const before = saved()
       assert.throws(() => writeFileSync(join(disk, 'ballast'), Buffer.alloc(1 << 16)), { code: 'ENOSPC' })
 
-      for (const line of ['/exclude 1', '/pin Keep the new rule', '/unpin 1']) assert.match(await fails(chat, line), /Nothing was changed.*ENOSPC/)
+      for (const line of ['/exclude 1', '/pin Keep the new rule', '/unpin 1'])
+        assert.match(await fails(chat, line), /Nothing was changed.*ENOSPC/)
       const checkpoint = checkpointOf(await compacted(chat))
       for (const kept of [NOTES, /Look at alpha/, /Keep the old rule/]) assert.match(checkpoint, kept)
       assert.match(await firstTurn(chat), /Look at alpha/)

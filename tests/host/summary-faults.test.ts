@@ -1,7 +1,25 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bash, copyEverything, hold, notes, png, until } from '../support/index.ts'
-import { NOTES, SMALL, TINY, checkpointOf, compacted, fails, lookUp, part, read, reads, receipts, source, start, succeeds, summaryEnded, unhurried, work } from './shared.ts'
+import {
+  NOTES,
+  SMALL,
+  TINY,
+  checkpointOf,
+  compacted,
+  fails,
+  lookUp,
+  part,
+  read,
+  reads,
+  receipts,
+  source,
+  start,
+  succeeds,
+  summaryEnded,
+  unhurried,
+  work,
+} from './shared.ts'
 
 const cut = (request) => ({ text: notes('BROKEN')(request), finish: 'length' })
 const BROKEN = {
@@ -29,7 +47,10 @@ test('broken notes are never committed: a second form is tried, then the rescue 
     assert.doesNotMatch(host.provider.steps.last.text, /BROKEN/, name)
     const [first, ...retries] = summaries.requests.slice(asked)
     assert.ok(first.tools.length > 0 && retries.length > 0 && retries.length < 4, name)
-    assert.equal((await chat.events('tool/call')).some((event) => event.data.name === 'bash'), false)
+    assert.equal(
+      (await chat.events('tool/call')).some((event) => event.data.name === 'bash'),
+      false,
+    )
   }
 })
 
@@ -43,7 +64,10 @@ test('notes cut short by reasoning are asked for again with no tools and the lea
 
 test('the summary call keeps within the limits of its own model, stated or not', async (t) => {
   const models = [{ id: 'small', window: 32_768, realWindow: 12_000, maxTokens: 8000, maxOutput: 3000 }]
-  const { chat, summaries } = await start(t, { models, settings: { summarizationProvider: 'deepseek-official', summarizationModel: 'small' } })
+  const { chat, summaries } = await start(t, {
+    models,
+    settings: { summarizationProvider: 'deepseek-official', summarizationModel: 'small' },
+  })
   await chat.turn('Read it all', ...reads('file', 40, 1000))
   assert.match(checkpointOf(await compacted(chat)), NOTES)
   assert.ok(summaries.requests[0].maxTokens <= 8000 && summaries.requests[0].tokens < 32_768)
@@ -52,7 +76,11 @@ test('the summary call keeps within the limits of its own model, stated or not',
 
 test('a passing fault is retried, a refused payment is not, and a rescue carries the earlier notes', async (t) => {
   const { chat, summaries } = await start(t)
-  summaries.queue({ error: { status: 429, message: 'Rate limit reached' } }, { text: 'Half', fault: 'drop' }, notes('We chose the ring buffer.'))
+  summaries.queue(
+    { error: { status: 429, message: 'Rate limit reached' } },
+    { text: 'Half', fault: 'drop' },
+    notes('We chose the ring buffer.'),
+  )
   await work(chat)
   assert.match(checkpointOf(await compacted(chat)), /ring buffer/)
   assert.ok(summaries.requests[1].arrivedAt - summaries.requests[0].arrivedAt > 900)
@@ -71,7 +99,8 @@ test('a summary that trickles forever ends at its deadline', async (t) => {
   await work(chat)
   await host.evaluate(() => {
     const real = globalThis.setTimeout
-    globalThis.setTimeout = (run, ms, ...rest) => real(run, ms > 290_000 && ms <= 300_000 && String(run).includes('deadline') ? 500 : ms, ...rest)
+    globalThis.setTimeout = (run, ms, ...rest) =>
+      real(run, ms > 290_000 && ms <= 300_000 && String(run).includes('deadline') ? 500 : ms, ...rest)
   })
   assert.match(await succeeds(chat, '/compact'), /rescue.*did not finish in time/)
   await until(() => summaries.last.aborted)
@@ -83,7 +112,11 @@ test('failing summaries are not retried at every step, and the user is told once
   await chat.turn('Read it all', ...unhurried(chat, reads('file', 130, 1500)))
   assert.deepEqual([summaries.requests.length, provider.overflows], [3, []])
   assert.ok((await receipts(chat)).length > 5)
-  assert.equal((await succeeds(chat, '/context-status')).match(/Warning: No notes could be written \(Insufficient Balance\)/g).length, 1)
+  assert.equal(
+    (await succeeds(chat, '/context-status')).match(/Warning: No notes could be written \(Insufficient Balance\)/g)
+      .length,
+    1,
+  )
 
   summaries.fallback = notes()
   await chat.selectModel('deepseek-flash', 'low')
@@ -102,12 +135,18 @@ test('nothing is paid for where nothing can be gained', async (t) => {
 })
 
 test('when the request in progress alone is over the trigger, it is named and no summary loop starts', async (t) => {
-  const { chat, steps, summaries } = await start(t, { ...SMALL, settings: { thresholdTokens: 20_000, retainTokens: 2000 } })
+  const { chat, steps, summaries } = await start(t, {
+    ...SMALL,
+    settings: { thresholdTokens: 20_000, retainTokens: 2000 },
+  })
   const paste = source('pasted', 22_000)
   await chat.turn(paste, ...unhurried(chat, reads('file', 15, 100)))
   assert.ok(steps.last.text.includes(paste))
   assert.deepEqual(summaries.requests, [])
-  assert.match(await succeeds(chat, '/context-status'), /cannot get under its trigger.*the request in progress takes about/)
+  assert.match(
+    await succeeds(chat, '/context-status'),
+    /cannot get under its trigger.*the request in progress takes about/,
+  )
 })
 
 test('/compact goes to the model that is chosen now, not the one that answered last', async (t) => {
@@ -115,13 +154,17 @@ test('/compact goes to the model that is chosen now, not the one that answered l
   await work(chat)
   await chat.selectModel('second')
   assert.match(checkpointOf(await compacted(chat)), NOTES)
-  assert.deepEqual(summaries.requests.map((request) => request.model), ['second'])
+  assert.deepEqual(
+    summaries.requests.map((request) => request.model),
+    ['second'],
+  )
 })
 
 test('an image that breaks the summary is left out of the second attempt', async (t) => {
   const { chat, summaries } = await start(t)
   const hasImage = (request) => request.messages.some((message) => message.images.length > 0)
-  summaries.fallback = (request) => (hasImage(request) ? { error: { status: 400, message: 'Invalid image data' } } : notes()(request))
+  summaries.fallback = (request) =>
+    hasImage(request) ? { error: { status: 400, message: 'Invalid image data' } } : notes()(request)
   await chat.send('See this', { images: [png(7)] })
   await chat.idle()
   await work(chat)

@@ -8,10 +8,18 @@ const isOurs = (summary) => /write handover notes/.test(summary.text)
 for (const version of VERSIONS) {
   describe(`DSH ${version}`, () => {
     test('every web preset compacts with Tideline, under pressure and on request, and stock never fires', async (t) => {
-      const { host, steps, summaries, provider } = await start(t, { version, profile: 'web', ...SMALL, settings: { fold: false } })
+      const { host, steps, summaries, provider } = await start(t, {
+        version,
+        profile: 'web',
+        ...SMALL,
+        settings: { fold: false },
+      })
       for (const preset of PRESETS) {
         const chat = await host.session(preset)
-        const chatty = Array.from({ length: 7 }, (_, n) => `Answer ${n}. ${'The tide turns twice a day. '.repeat(1100)}`)
+        const chatty = Array.from(
+          { length: 7 },
+          (_, n) => `Answer ${n}. ${'The tide turns twice a day. '.repeat(1100)}`,
+        )
         for (const [n, answer] of chatty.entries()) await chat.turn(`Question ${n} in ${preset}`, answer)
         await chat.turn('One more', chatty[0])
         assert.match(checkpointOf(steps.last), new RegExp(`Question 0 in ${preset}`))
@@ -26,12 +34,22 @@ for (const version of VERSIONS) {
     })
 
     test('headless compacts within its one turn', async (t) => {
-      const host = await startHost(t, { version, profile: 'headless', plugins: [tideline()], ...SMALL, settings: { fold: false } })
+      const host = await startHost(t, {
+        version,
+        profile: 'headless',
+        plugins: [tideline()],
+        ...SMALL,
+        settings: { fold: false },
+      })
       host.provider.steps.queue(...reads('file', 25), 'Finished.')
       const { code, stdout } = await host.runHeadless('Read everything')
       assert.deepEqual([code, stdout.trim(), host.provider.overflows], [0, 'Finished.', []])
       assert.match(checkpointOf(host.provider.steps.last), /Read everything/)
-      assert.deepEqual(host.provider.steps.requests[0].tools, host.provider.steps.last.tools, 'our tools are there from the start')
+      assert.deepEqual(
+        host.provider.steps.requests[0].tools,
+        host.provider.steps.last.tools,
+        'our tools are there from the start',
+      )
     })
 
     test("a subagent is compacted, and keeps its task as it would a user's request", async (t) => {
@@ -63,13 +81,19 @@ for (const version of VERSIONS) {
       await succeeds(chat, '/compact')
       const [{ data }] = await chat.events('compaction/summary')
       const removed = before.nodes.filter((node) => data.shadowedSeqs.includes(node.seq))
-      assert.equal(data.shadowedTokenCount, removed.reduce((sum, node) => sum + node.heuristicTokens, 0))
+      assert.equal(
+        data.shadowedTokenCount,
+        removed.reduce((sum, node) => sum + node.heuristicTokens, 0),
+      )
     })
   })
 }
 
 test('a bad setting is named with its range, and the rest still apply', async (t) => {
-  const { chat } = await start(t, { ...SMALL, settings: { thresholdRatio: 80, thresholdTokens: '40k', retainRatoi: 0.1 } })
+  const { chat } = await start(t, {
+    ...SMALL,
+    settings: { thresholdRatio: 80, thresholdTokens: '40k', retainRatoi: 0.1 },
+  })
   await chat.turn('Hello')
   const status = await succeeds(chat, '/context-status')
   assert.match(status, /Trigger: 40,000 tokens/)

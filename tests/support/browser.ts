@@ -19,7 +19,9 @@ const greeted = new WeakSet<Host>()
 
 function findChromium(): string {
   const folders = [...(process.env.PATH ?? '').split(delimiter), MACOS_CHROME]
-  const path = process.env.CHROMIUM ?? folders.flatMap((folder) => BROWSER_NAMES.map((name) => join(folder, name))).find(existsSync)
+  const path =
+    process.env.CHROMIUM ??
+    folders.flatMap((folder) => BROWSER_NAMES.map((name) => join(folder, name))).find(existsSync)
   if (!path) throw new Error('The browser tests need Chromium or Chrome. Install one, or set CHROMIUM to its path.')
   return path
 }
@@ -56,7 +58,11 @@ export function titleOf(session: Session): string {
 /** Switches the app to a session that the test has already talked in. */
 export async function showSession(page: Page, session: Session): Promise<void> {
   const title = titleOf(session)
-  await session.host.evaluate(async (ctx, sessionId, title) => void (await ctx.get('sessionController').rename({ sessionId, title })), session.id, title)
+  await session.host.evaluate(
+    async (ctx, sessionId, title) => void (await ctx.get('sessionController').rename({ sessionId, title })),
+    session.id,
+    title,
+  )
   await page.getByText(title).first().click()
   // The title now stands in the header as well as in the sidebar.
   await page.getByText(title).nth(1).waitFor()
@@ -101,7 +107,9 @@ export async function submit(page: Page, text: string): Promise<void> {
 
 /** Waits until `read` gives `expected`, and fails with the difference if it never does. */
 export async function becomes<T>(read: () => Promise<T>, expected: T): Promise<void> {
-  await until(async () => isDeepStrictEqual(await read(), expected), PATIENCE_MS).catch(async () => assert.deepEqual(await read(), expected))
+  await until(async () => isDeepStrictEqual(await read(), expected), PATIENCE_MS).catch(async () =>
+    assert.deepEqual(await read(), expected),
+  )
 }
 
 /** One of Tideline's views. */
@@ -129,10 +137,17 @@ export async function assertAccessible(page: Page): Promise<void> {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source)
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme })
-    await page.waitForFunction((isDark) => document.body.hasAttribute('data-ds-dark-theme') === isDark, colorScheme === 'dark')
+    await page.waitForFunction(
+      (isDark) => document.body.hasAttribute('data-ds-dark-theme') === isDark,
+      colorScheme === 'dark',
+    )
     const violations = await page.evaluate(async () => {
-      const results = await (window as unknown as { axe: typeof axe }).axe.run(document.querySelector('dialog[data-tideline]') ?? '[data-tideline]')
-      return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)}\n${node.failureSummary}`))
+      const results = await (window as unknown as { axe: typeof axe }).axe.run(
+        document.querySelector('dialog[data-tideline]') ?? '[data-tideline]',
+      )
+      return results.violations.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id}: ${node.html.slice(0, 200)}\n${node.failureSummary}`),
+      )
     })
     assert.deepEqual(violations, [], `in the ${colorScheme} theme:\n${violations.slice(0, 5).join('\n')}`)
   }

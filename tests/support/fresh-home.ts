@@ -10,7 +10,10 @@ import { Host, type TestScope } from './dsh/host.ts'
 
 const WINDOW = 32_768
 
-export const PATH_WITHOUT_RUST = process.env.PATH!.split(delimiter).filter((folder) => !existsSync(join(folder, 'cargo'))).join(delimiter)
+export const PATH_WITHOUT_RUST = process.env
+  .PATH!.split(delimiter)
+  .filter((folder) => !existsSync(join(folder, 'cargo')))
+  .join(delimiter)
 
 export class FreshHome {
   /** For the test's own files. */
@@ -27,12 +30,22 @@ export class FreshHome {
 
   /** Starts `dsh plugin --profile sdk ...args`. */
   plugin(args: string[], env: NodeJS.ProcessEnv): DshProcess {
-    const options = { home: this.home, cwd: this.folder, env: { pnpm_config_store_dir: join(this.folder, 'store'), ...env } }
+    const options = {
+      home: this.home,
+      cwd: this.folder,
+      env: { pnpm_config_store_dir: join(this.folder, 'store'), ...env },
+    }
     return new DshProcess(this.#version, ['plugin', '--profile', 'sdk', ...args], options)
   }
 
   start(): Promise<Host> {
-    return Host.start({ version: this.#version, home: this.home, window: WINDOW, maxTokens: 4096, env: { PATH: PATH_WITHOUT_RUST } })
+    return Host.start({
+      version: this.#version,
+      home: this.home,
+      window: WINDOW,
+      maxTokens: 4096,
+      env: { PATH: PATH_WITHOUT_RUST },
+    })
   }
 
   /** Plays a conversation about twice the window's size, which Tideline must keep inside it. */

@@ -32,5 +32,13 @@ export { PRESETS, type Preset } from './dsh/web-profile.ts'
 export { cost, countTokens } from './provider/meter.ts'
 export { Provider } from './provider/provider.ts'
 export { bash, call, copyEverything, copyMatches, emit, hold, notes } from './provider/replies.ts'
-export { type Answer, type HttpError, type Message, type ModelRequest, type Reply, type Usage, textOf } from './provider/types.ts'
+export {
+  type Answer,
+  type HttpError,
+  type Message,
+  type ModelRequest,
+  type Reply,
+  type Usage,
+  textOf,
+} from './provider/types.ts'
 export { until } from './until.ts'

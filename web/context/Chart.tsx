@@ -29,8 +29,18 @@ export function Chart({ report: { timeline, compactions, requests, gauge } }: { 
   }
   return (
     <>
-      <div className={css.plot} role="img" aria-label={t('chart.summary', { requests, peak: tokens(peak), compactions: compactions.length })} onPointerMove={onPointerMove} onPointerLeave={() => setHovered(undefined)}>
-        {[0, top / 2, top].map((size) => <div key={size} className={css.grid} style={{ top: `${y(size)}%` }}><span>{tokens(size)}</span></div>)}
+      <div
+        className={css.plot}
+        role="img"
+        aria-label={t('chart.summary', { requests, peak: tokens(peak), compactions: compactions.length })}
+        onPointerMove={onPointerMove}
+        onPointerLeave={() => setHovered(undefined)}
+      >
+        {[0, top / 2, top].map((size) => (
+          <div key={size} className={css.grid} style={{ top: `${y(size)}%` }}>
+            <span>{tokens(size)}</span>
+          </div>
+        ))}
         {showsTrigger && <div className={css.trigger} style={{ top: `${y(gauge.trigger)}%` }} />}
         <svg viewBox="0 0 100 100" preserveAspectRatio="none">
           <polygon points={`0,100 ${line} 100,100`} />
@@ -48,10 +58,25 @@ export function Chart({ report: { timeline, compactions, requests, gauge } }: { 
         ))}
       </div>
       <div className={css.key} aria-hidden>
-        <span><i className={css.marker} data-fold="true" />{t('method.fold')}</span>
-        <span><i className={css.marker} data-fold="false" />{t('method.summary')}</span>
-        {showsTrigger && <span><i className={css.dash} />{t('usage.trigger', { trigger: tokens(gauge.trigger) })}</span>}
-        <span className={css.reading}>{hovered ? t('chart.point', { request: hovered.request, size: tokens(hovered.tokens) }) : t('figure.cost.detail', { count: requests })}</span>
+        <span>
+          <i className={css.marker} data-fold="true" />
+          {t('method.fold')}
+        </span>
+        <span>
+          <i className={css.marker} data-fold="false" />
+          {t('method.summary')}
+        </span>
+        {showsTrigger && (
+          <span>
+            <i className={css.dash} />
+            {t('usage.trigger', { trigger: tokens(gauge.trigger) })}
+          </span>
+        )}
+        <span className={css.reading}>
+          {hovered
+            ? t('chart.point', { request: hovered.request, size: tokens(hovered.tokens) })
+            : t('figure.cost.detail', { count: requests })}
+        </span>
       </div>
     </>
   )

@@ -38,23 +38,71 @@ export function Checkpoint({ checkpoint }: { checkpoint: CheckpointView | null }
   const holdEscape = (event: KeyboardEvent): void => void (event.key === 'Escape' && event.preventDefault())
   return (
     <>
-      {mode === 'correct'
-        ? <TextArea autoFocus aria-label={t('checkpoint.notes')} value={notes} onChange={(event) => setNotes(event.target.value)} onKeyDown={holdEscape} />
-        : <Verbatim label={t('checkpoint')} tall>{checkpoint.text}</Verbatim>}
+      {mode === 'correct' ? (
+        <TextArea
+          autoFocus
+          aria-label={t('checkpoint.notes')}
+          value={notes}
+          onChange={(event) => setNotes(event.target.value)}
+          onKeyDown={holdEscape}
+        />
+      ) : (
+        <Verbatim label={t('checkpoint')} tall>
+          {checkpoint.text}
+        </Verbatim>
+      )}
       {mode === 'correct' && <p className={css.hint}>{t('checkpoint.correct.hint')}</p>}
-      {mode === 'redo' && <Input autoFocus aria-label={t('checkpoint.focus')} placeholder={t('checkpoint.focus')} value={focus} onChange={(event) => setFocus(event.target.value)} />}
+      {mode === 'redo' && (
+        <Input
+          autoFocus
+          aria-label={t('checkpoint.focus')}
+          placeholder={t('checkpoint.focus')}
+          value={focus}
+          onChange={(event) => setFocus(event.target.value)}
+        />
+      )}
       <div ref={actions} className={css.actions}>
-        <Button variant="outline" icon="edit" aria-expanded={mode === 'correct'} disabled={isRunning} onClick={() => toggle('correct')}>{t('checkpoint.correct')}</Button>
-        <Button variant="outline" icon="redo" aria-expanded={mode === 'redo'} disabled={isRunning} onClick={() => toggle('redo')}>{t('checkpoint.redo')}</Button>
-        <Button variant="outline" icon="download" onClick={() => download(`checkpoint-${checkpoint.handle}.md`, checkpoint.text)}>{t('checkpoint.download')}</Button>
+        <Button
+          variant="outline"
+          icon="edit"
+          aria-expanded={mode === 'correct'}
+          disabled={isRunning}
+          onClick={() => toggle('correct')}
+        >
+          {t('checkpoint.correct')}
+        </Button>
+        <Button
+          variant="outline"
+          icon="redo"
+          aria-expanded={mode === 'redo'}
+          disabled={isRunning}
+          onClick={() => toggle('redo')}
+        >
+          {t('checkpoint.redo')}
+        </Button>
+        <Button
+          variant="outline"
+          icon="download"
+          onClick={() => download(`checkpoint-${checkpoint.handle}.md`, checkpoint.text)}
+        >
+          {t('checkpoint.download')}
+        </Button>
         {mode && (
           <span className={css.confirm}>
             <Button onClick={() => (isRunning ? void compaction.cancel() : close())}>{t('cancel')}</Button>
-            <Button variant="primary" disabled={isRunning || (mode === 'correct' && notes.trim() === '')} onClick={submit}>{t(`checkpoint.${mode}.submit`)}</Button>
+            <Button
+              variant="primary"
+              disabled={isRunning || (mode === 'correct' && notes.trim() === '')}
+              onClick={submit}
+            >
+              {t(`checkpoint.${mode}.submit`)}
+            </Button>
           </span>
         )}
       </div>
-      <div role="status"><CompactionStatus /></div>
+      <div role="status">
+        <CompactionStatus />
+      </div>
     </>
   )
 }

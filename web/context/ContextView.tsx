@@ -24,12 +24,24 @@ export function ContextView(): ReactNode {
     <div className={css.view}>
       <Failure reason={error} />
       <Figures report={report} />
-      <Section title={t('fill')}><Fill parts={report.fill} /></Section>
-      <Section title={t('chart')}><Chart report={report} /></Section>
-      <Section title={t('receipts')}><Receipts rows={report.compactions} /></Section>
-      <Section title={t('pins')}><Pins pins={report.pins} /></Section>
-      <Section title={t('folding')}><Folding isOn={report.fold} /></Section>
-      <Section title={t('checkpoint')}><Checkpoint checkpoint={report.checkpoint} /></Section>
+      <Section title={t('fill')}>
+        <Fill parts={report.fill} />
+      </Section>
+      <Section title={t('chart')}>
+        <Chart report={report} />
+      </Section>
+      <Section title={t('receipts')}>
+        <Receipts rows={report.compactions} />
+      </Section>
+      <Section title={t('pins')}>
+        <Pins pins={report.pins} />
+      </Section>
+      <Section title={t('folding')}>
+        <Folding isOn={report.fold} />
+      </Section>
+      <Section title={t('checkpoint')}>
+        <Checkpoint checkpoint={report.checkpoint} />
+      </Section>
     </div>
   )
 }
@@ -46,12 +58,31 @@ function Section({ title, children }: { title: string; children: ReactNode }): R
 
 function Figures({ report: { gauge, bill, requests } }: { report: Report }): ReactNode {
   const t = useTranslate()
-  const shown = (value: number | null, format: (value: number) => string): string => (value === null ? '–' : format(value))
+  const shown = (value: number | null, format: (value: number) => string): string =>
+    value === null ? '–' : format(value)
   const figures = [
-    [t('figure.used'), percent(gauge.used / gauge.window), t('figure.used.detail', { used: tokens(gauge.used), window: tokens(gauge.window) })],
-    [t('figure.hitRate'), shown(bill.hitRate, percent), t('figure.hitRate.detail', { hit: tokens(bill.usage.hit), miss: tokens(bill.usage.miss) })],
-    [t('figure.cost'), shown(bill.dollars, dollars), bill.dollars === null && requests > 0 ? t('figure.cost.unknown') : t('figure.cost.detail', { count: requests })],
-    [t('figure.saving'), shown(bill.saving, percent), bill.stockDollars === null ? t('figure.saving.unpriced') : t('figure.saving.detail', { stock: dollars(bill.stockDollars) })],
+    [
+      t('figure.used'),
+      percent(gauge.used / gauge.window),
+      t('figure.used.detail', { used: tokens(gauge.used), window: tokens(gauge.window) }),
+    ],
+    [
+      t('figure.hitRate'),
+      shown(bill.hitRate, percent),
+      t('figure.hitRate.detail', { hit: tokens(bill.usage.hit), miss: tokens(bill.usage.miss) }),
+    ],
+    [
+      t('figure.cost'),
+      shown(bill.dollars, dollars),
+      bill.dollars === null && requests > 0 ? t('figure.cost.unknown') : t('figure.cost.detail', { count: requests }),
+    ],
+    [
+      t('figure.saving'),
+      shown(bill.saving, percent),
+      bill.stockDollars === null
+        ? t('figure.saving.unpriced')
+        : t('figure.saving.detail', { stock: dollars(bill.stockDollars) }),
+    ],
   ]
   return (
     <dl className={css.figures}>

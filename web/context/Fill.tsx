@@ -36,7 +36,9 @@ export function Fill({ parts }: { parts: Part[] }): ReactNode {
   return (
     <>
       <div className={css.stack} aria-hidden>
-        {entries.map(({ name, size, style }) => <span key={name} title={name} style={{ ...style, flexGrow: size }} />)}
+        {entries.map(({ name, size, style }) => (
+          <span key={name} title={name} style={{ ...style, flexGrow: size }} />
+        ))}
       </div>
       <ul className={css.legend}>
         {entries.map(({ name, size, style }) => (

@@ -33,14 +33,26 @@ export function Pins({ pins }: { pins: PinRow[] }): ReactNode {
             <li key={`${pin.turn} ${pin.text}`} className={css.line}>
               {pin.turn !== null && <Tag tone="info">{t('turn', { turn: pin.turn })}</Tag>}
               <p className={css.pin}>{pin.text}</p>
-              <IconButton icon="close" label={t('pins.remove', { number: index + 1 })} disabled={isRemoving} onClick={() => void remove(index + 1)} />
+              <IconButton
+                icon="close"
+                label={t('pins.remove', { number: index + 1 })}
+                disabled={isRemoving}
+                onClick={() => void remove(index + 1)}
+              />
             </li>
           ))}
         </ul>
       )}
       <form ref={form} className={css.line} onSubmit={add}>
-        <Input aria-label={t('pins.new')} placeholder={t('pins.new')} value={text} onChange={(event) => setText(event.target.value)} />
-        <Button type="submit" variant="outline" icon="pin" disabled={text.trim() === ''}>{t('mark.pinned.action')}</Button>
+        <Input
+          aria-label={t('pins.new')}
+          placeholder={t('pins.new')}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+        <Button type="submit" variant="outline" icon="pin" disabled={text.trim() === ''}>
+          {t('mark.pinned.action')}
+        </Button>
       </form>
       <Failure reason={refusal} />
     </>

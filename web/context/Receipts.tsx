@@ -14,24 +14,41 @@ export function Receipts({ rows }: { rows: CompactionRow[] }): ReactNode {
   const t = useTranslate()
   const [showsAll, setShowsAll] = useState(false)
   if (rows.length === 0) return <p className={css.hint}>{t('receipts.none')}</p>
-  const clock = new Intl.DateTimeFormat(t('language'), { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' })
+  const clock = new Intl.DateTimeFormat(t('language'), {
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+  })
   return (
     <>
       <ul className={css.list}>
-        {rows.toReversed().slice(0, showsAll ? undefined : FIRST_SHOWN).map(({ handle, time, turn, receipt, readings }) => (
-          <li key={handle} className={css.receipt}>
-            <span><Tag tone={TONES[receipt.method]}>{t(`method.${receipt.method}`)}</Tag></span>
-            <b>{describeSizes(t, receipt)}</b>
-            <span className={css.hint}>
-              {[t(`cause.${receipt.cause}`), ...describeEffects(t, receipt)].join(' · ')}
-              {readings.map((point) => <div key={point.request}>{describeReading(t, point)}</div>)}
-            </span>
-            <small>{t('turn', { turn })} · {clock.format(time)}</small>
-          </li>
-        ))}
+        {rows
+          .toReversed()
+          .slice(0, showsAll ? undefined : FIRST_SHOWN)
+          .map(({ handle, time, turn, receipt, readings }) => (
+            <li key={handle} className={css.receipt}>
+              <span>
+                <Tag tone={TONES[receipt.method]}>{t(`method.${receipt.method}`)}</Tag>
+              </span>
+              <b>{describeSizes(t, receipt)}</b>
+              <span className={css.hint}>
+                {[t(`cause.${receipt.cause}`), ...describeEffects(t, receipt)].join(' · ')}
+                {readings.map((point) => (
+                  <div key={point.request}>{describeReading(t, point)}</div>
+                ))}
+              </span>
+              <small>
+                {t('turn', { turn })} · {clock.format(time)}
+              </small>
+            </li>
+          ))}
       </ul>
       {rows.length > FIRST_SHOWN && (
-        <Button variant="outline" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>{showsAll ? t('receipts.fewer') : t('receipts.all', { count: rows.length })}</Button>
+        <Button variant="outline" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? t('receipts.fewer') : t('receipts.all', { count: rows.length })}
+        </Button>
       )}
     </>
   )

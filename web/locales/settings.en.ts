@@ -1,7 +1,7 @@
 import type { settingsZh } from './settings.zh.ts'
 
 export const settingsEn: Record<keyof typeof settingsZh, string> = {
-  'settings': 'Tideline settings',
+  settings: 'Tideline settings',
   'settings.about': 'Compaction, folding, previews and marks.',
   'settings.advanced': 'Advanced',
   'settings.save': 'Save',
@@ -95,7 +95,8 @@ export const settingsEn: Record<keyof typeof settingsZh, string> = {
   'setting.unmarkedPolicy': 'Unmarked turns',
   'setting.unmarkedPolicy.hint': 'Whether a summary keeps the turns that you have not marked.',
   'setting.exclusion': 'How turns are excluded',
-  'setting.exclusion.hint': 'Strict never shows them to the summarizer. Instruct keeps the cache, and checks the result.',
+  'setting.exclusion.hint':
+    'Strict never shows them to the summarizer. Instruct keeps the cache, and checks the result.',
   'setting.digestFormat': 'How an instruction names them',
   'setting.digestFormat.hint': 'Only when turns are excluded by instruction.',
   'setting.observeCache': 'Record cache readings',

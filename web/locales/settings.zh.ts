@@ -1,5 +1,5 @@
 export const settingsZh = {
-  'settings': 'Tideline 设置',
+  settings: 'Tideline 设置',
   'settings.about': '压缩、折叠、预览与标记。',
   'settings.advanced': '高级设置',
   'settings.save': '保存',

@@ -8,7 +8,13 @@ export function HeaderButton(): ReactNode {
   const [isOpen, setOpen] = useState(false)
   return (
     <>
-      <IconButton icon="turns" label={t('panel')} data-tideline="header" aria-haspopup="dialog" onClick={() => setOpen(true)} />
+      <IconButton
+        icon="turns"
+        label={t('panel')}
+        data-tideline="header"
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      />
       {isOpen && <Panel initialTab="turns" onClose={() => setOpen(false)} />}
     </>
   )

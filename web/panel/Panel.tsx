@@ -40,11 +40,28 @@ export function Panel({ initialTab, onClose }: { initialTab: Tab; onClose(): voi
   }
   return createPortal(
     // Keys stop here: to DSH, Escape may mean "stop the running turn".
-    <dialog ref={dialog} className={css.dialog} aria-label={t('panel')} data-tideline="panel" onClose={onClose} onMouseDown={onBackdrop} onKeyDown={(event) => event.stopPropagation()}>
+    <dialog
+      ref={dialog}
+      className={css.dialog}
+      aria-label={t('panel')}
+      data-tideline="panel"
+      onClose={onClose}
+      onMouseDown={onBackdrop}
+      onKeyDown={(event) => event.stopPropagation()}
+    >
       <div className={css.header}>
         <div className={css.tabs} role="tablist" aria-label={t('panel')} onKeyDown={onArrow}>
           {TABS.map((name) => (
-            <button key={name} id={`${id}-${name}`} type="button" role="tab" aria-selected={name === tab} aria-controls={`${id}-${name}-view`} tabIndex={name === tab ? 0 : -1} onClick={() => select(name)}>
+            <button
+              key={name}
+              id={`${id}-${name}`}
+              type="button"
+              role="tab"
+              aria-selected={name === tab}
+              aria-controls={`${id}-${name}-view`}
+              tabIndex={name === tab ? 0 : -1}
+              onClick={() => select(name)}
+            >
               {t(`panel.${name}`)}
             </button>
           ))}
@@ -53,7 +70,14 @@ export function Panel({ initialTab, onClose }: { initialTab: Tab; onClose(): voi
       </div>
       <div className={css.views}>
         {TABS.map((name) => (
-          <div key={name} id={`${id}-${name}-view`} className={css.view} role="tabpanel" aria-labelledby={`${id}-${name}`} data-shown={name === tab}>
+          <div
+            key={name}
+            id={`${id}-${name}-view`}
+            className={css.view}
+            role="tabpanel"
+            aria-labelledby={`${id}-${name}`}
+            data-shown={name === tab}
+          >
             <Boundary>{seen.includes(name) && (name === 'turns' ? <TurnsView /> : <ContextView />)}</Boundary>
           </div>
         ))}

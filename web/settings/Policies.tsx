@@ -33,8 +33,12 @@ export function Policies({ catalog, value, errors, onChange }: Props<unknown>): 
         <b title="modelPolicies">{t('setting.modelPolicies')}</b>
         <p>{t('setting.modelPolicies.hint')}</p>
       </div>
-      <Button variant="outline" icon="plus" onClick={() => update([...entries, {}])}>{t('policies.add')}</Button>
-      <div className={css.below} role="alert">{listError && <Refusal error={listError} />}</div>
+      <Button variant="outline" icon="plus" onClick={() => update([...entries, {}])}>
+        {t('policies.add')}
+      </Button>
+      <div className={css.below} role="alert">
+        {listError && <Refusal error={listError} />}
+      </div>
       {entries.map((entry, index) => {
         const path = `modelPolicies[${index}]`
         return (
@@ -44,7 +48,9 @@ export function Policies({ catalog, value, errors, onChange }: Props<unknown>): 
             number={index + 1}
             catalog={catalog}
             value={mapping(entry)}
-            errors={errors.filter(({ key }) => key.startsWith(path)).map((error) => ({ ...error, key: error.key.slice(path.length + 1) }))}
+            errors={errors
+              .filter(({ key }) => key.startsWith(path))
+              .map((error) => ({ ...error, key: error.key.slice(path.length + 1) }))}
             onChange={(next) => update(next ? entries.with(index, next) : entries.toSpliced(index, 1))}
           />
         )
@@ -61,10 +67,20 @@ function Entry({ number, catalog, value, errors, onChange }: Props<Values> & { n
   const prices = mapping(value.prices)
   const set = (key: string, given: unknown): void => onChange(withKey(value, key, given) ?? {})
   const otherErrors = errors.filter(({ key }) => !fields.some((info) => info.key === key))
-  const choices = optional.filter((info) => !fields.includes(info)).map(({ key }): [string, string] => [key, labelOf(t, key)])
+  const choices = optional
+    .filter((info) => !fields.includes(info))
+    .map(({ key }): [string, string] => [key, labelOf(t, key)])
   return (
     <div className={css.entry} role="group" aria-label={t('policies.entry', { number })}>
-      {fields.map((info) => <Field key={info.key} info={info} value={value[info.key]} error={errors.find(({ key }) => key === info.key)} onChange={(given) => set(info.key, given)} />)}
+      {fields.map((info) => (
+        <Field
+          key={info.key}
+          info={info}
+          value={value[info.key]}
+          error={errors.find(({ key }) => key === info.key)}
+          onChange={(given) => set(info.key, given)}
+        />
+      ))}
       <div className={css.field}>
         <div className={css.about}>
           <b title="prices">{t('setting.prices')}</b>
@@ -74,15 +90,31 @@ function Entry({ number, catalog, value, errors, onChange }: Props<Values> & { n
           {PRICES.map((name) => (
             <label key={name}>
               {t(`policies.${name}`)}
-              <Input inputMode="decimal" aria-invalid={errors.some(({ key }) => key === 'prices')} value={String(prices[name] ?? '')} onChange={({ target }) => set('prices', withKey(prices, name, target.value || undefined))} />
+              <Input
+                inputMode="decimal"
+                aria-invalid={errors.some(({ key }) => key === 'prices')}
+                value={String(prices[name] ?? '')}
+                onChange={({ target }) => set('prices', withKey(prices, name, target.value || undefined))}
+              />
             </label>
           ))}
         </div>
-        <div className={css.below} role="alert">{otherErrors.map((error) => <Refusal key={error.key} error={error} />)}</div>
+        <div className={css.below} role="alert">
+          {otherErrors.map((error) => (
+            <Refusal key={error.key} error={error} />
+          ))}
+        </div>
       </div>
       <div className={css.entryActions}>
-        <Select aria-label={t('policies.override')} options={[['', t('policies.override')], ...choices]} value="" onChange={({ target }) => setAdded([...added, target.value])} />
-        <Button variant="outline" onClick={() => onChange(undefined)}>{t('policies.remove')}</Button>
+        <Select
+          aria-label={t('policies.override')}
+          options={[['', t('policies.override')], ...choices]}
+          value=""
+          onChange={({ target }) => setAdded([...added, target.value])}
+        />
+        <Button variant="outline" onClick={() => onChange(undefined)}>
+          {t('policies.remove')}
+        </Button>
       </div>
     </div>
   )

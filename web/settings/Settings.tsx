@@ -25,15 +25,23 @@ export function Settings({ form }: { form: Form }): ReactNode {
 
   const field = (info: SettingInfo): ReactNode => {
     const { key, kind } = info
-    const onChange = (value: unknown): void => (key === 'unmarkedPolicy' && value === 'invalid' ? setAsking(true) : edit(key, value))
-    if (kind === 'policies') return <Policies key={key} catalog={catalog} value={values[key]} errors={errors} onChange={onChange} />
+    const onChange = (value: unknown): void =>
+      key === 'unmarkedPolicy' && value === 'invalid' ? setAsking(true) : edit(key, value)
+    if (kind === 'policies')
+      return <Policies key={key} catalog={catalog} value={values[key]} errors={errors} onChange={onChange} />
     const onAnswer = (isConfirmed: boolean): void => {
       setAsking(false)
       if (isConfirmed) edit(key, 'invalid')
       document.querySelector<HTMLElement>(`[data-tideline=settings] [name=${key}]`)?.focus()
     }
     return (
-      <Field key={key} info={info} value={values[key]} error={errors.find((error) => error.key === key)} onChange={onChange}>
+      <Field
+        key={key}
+        info={info}
+        value={values[key]}
+        error={errors.find((error) => error.key === key)}
+        onChange={onChange}
+      >
         {key === 'unmarkedPolicy' && isAsking && <UnmarkedWarning onAnswer={onAnswer} />}
       </Field>
     )
@@ -49,12 +57,17 @@ export function Settings({ form }: { form: Form }): ReactNode {
       <fieldset disabled={!snapshot.writable}>
         {catalog.filter((info) => info.common).map(field)}
         <details open={showsAll} onToggle={(event) => setShowsAll(event.currentTarget.open)}>
-          <summary className={css.more}><Icon name="chevron" size={12} />{t('settings.advanced')}</summary>
+          <summary className={css.more}>
+            <Icon name="chevron" size={12} />
+            {t('settings.advanced')}
+          </summary>
           {catalog.filter((info) => !info.common).map(field)}
         </details>
       </fieldset>
       <div className={css.footer} data-pending={phase !== 'clean'}>
-        <Button type="submit" variant="primary" disabled={!isEdited}>{t('settings.save')}</Button>
+        <Button type="submit" variant="primary" disabled={!isEdited}>
+          {t('settings.save')}
+        </Button>
         {isEdited && <Button onClick={discard}>{t('settings.discard')}</Button>}
         <div role="status">
           {phase === 'saved' && <Note tone="success">{t('settings.saved')}</Note>}
@@ -68,15 +81,28 @@ export function Settings({ form }: { form: Form }): ReactNode {
 
 function UnmarkedWarning({ onAnswer }: { onAnswer(isConfirmed: boolean): void }): ReactNode {
   const t = useTranslate()
-  const { pages: [answer], error } = usePages(() => post('unmarked', {}), [])
-  if (!answer) return <div className={css.warning}><Pending error={error} /></div>
+  const {
+    pages: [answer],
+    error,
+  } = usePages(() => post('unmarked', {}), [])
+  if (!answer)
+    return (
+      <div className={css.warning}>
+        <Pending error={error} />
+      </div>
+    )
   const { counts } = answer
   const turns = t('unmarked.turns', { count: counts.reduce((sum, count) => sum + count, 0) })
   return (
     <div className={css.warning} role="alert">
-      <Note tone="warning">{counts.length === 0 ? t('unmarked.noneOpen') : t('unmarked.warning', { turns, count: counts.length })} {t('unmarked.consequence')}</Note>
+      <Note tone="warning">
+        {counts.length === 0 ? t('unmarked.noneOpen') : t('unmarked.warning', { turns, count: counts.length })}{' '}
+        {t('unmarked.consequence')}
+      </Note>
       <div>
-        <Button variant="outline" onClick={() => onAnswer(true)}>{t('unmarked.confirm')}</Button>
+        <Button variant="outline" onClick={() => onAnswer(true)}>
+          {t('unmarked.confirm')}
+        </Button>
         <Button onClick={() => onAnswer(false)}>{t('cancel')}</Button>
       </div>
     </div>
@@ -90,7 +116,10 @@ export function CollapsedSettings({ form }: { form: Form }): ReactNode {
     <li className={css.card}>
       <details>
         <summary>
-          <span className={css.about}><b>Tideline</b><span>{t('settings.about')}</span></span>
+          <span className={css.about}>
+            <b>Tideline</b>
+            <span>{t('settings.about')}</span>
+          </span>
           <Icon name="chevron" />
         </summary>
         <Settings form={form} />

@@ -68,7 +68,12 @@ export class Remote<T> extends Cell<Loaded<T>> {
   async #catchUp(): Promise<void> {
     while (this.#isStale) {
       this.#isStale = false
-      this.set(await this.#read().then((value) => ({ value }), (error: unknown) => ({ value: this.get().value, error: reasonOf(error) })))
+      this.set(
+        await this.#read().then(
+          (value) => ({ value }),
+          (error: unknown) => ({ value: this.get().value, error: reasonOf(error) }),
+        ),
+      )
     }
     this.#reading = undefined
   }

@@ -62,7 +62,8 @@ export class Enhancer {
     if (COMMAND.test(text)) this.#commandDraft = withChips(text.replace(COMMAND, '').trimEnd(), references)
     else if (text.trim() !== '' && this.setback.get()?.kind === 'empty') this.setback.set(undefined)
 
-    const isSent = text === '' && this.#turnCount !== undefined && turnCount !== undefined && turnCount > this.#turnCount
+    const isSent =
+      text === '' && this.#turnCount !== undefined && turnCount !== undefined && turnCount > this.#turnCount
     this.#turnCount = turnCount
     const exchange = this.exchange.get()
     if (exchange?.phase !== 'arrived') {
@@ -93,7 +94,8 @@ export class Enhancer {
 /** `text`, with each of `chips` at the place where its mention now stands. */
 function withChips(text: string, chips: readonly Chip[]): Draft {
   const references: Chip[] = []
-  const isTaken = (offset: number): boolean => references.some((chip) => offset >= chip.offset && offset < chip.offset + chip.clipboardText.length)
+  const isTaken = (offset: number): boolean =>
+    references.some((chip) => offset >= chip.offset && offset < chip.offset + chip.clipboardText.length)
   // Longest first, because one path may begin with another.
   for (const chip of chips.toSorted((a, b) => b.clipboardText.length - a.clipboardText.length)) {
     let offset = text.indexOf(chip.clipboardText)

@@ -7,7 +7,8 @@ import { Cell } from './cell.ts'
 
 const ABANDON_AGAIN_MS = 500
 
-export type JobState = { phase: 'idle' } | { phase: 'running' } | { phase: 'cancelled' } | { phase: 'done'; outcome: Outcome }
+export type JobState =
+  { phase: 'idle' } | { phase: 'running' } | { phase: 'cancelled' } | { phase: 'done'; outcome: Outcome }
 
 export class Job extends Cell<JobState> {
   readonly #sessionId: string

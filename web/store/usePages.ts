@@ -13,7 +13,10 @@ export function usePages<Page>(read: (earlier: Page[]) => Promise<Page>, inputs:
   const latest = useRef(0)
   const readAfter = async (earlier: Page[]): Promise<void> => {
     const request = ++latest.current
-    const next = await read(earlier).then((page) => ({ pages: [...earlier, page] }), (error: unknown) => ({ pages: earlier, error: reasonOf(error) }))
+    const next = await read(earlier).then(
+      (page) => ({ pages: [...earlier, page] }),
+      (error: unknown) => ({ pages: earlier, error: reasonOf(error) }),
+    )
     if (request === latest.current) setState(next)
   }
   // oxlint-disable-next-line react-hooks/exhaustive-deps -- the caller names what `read` depends on

@@ -25,16 +25,28 @@ export function Toolbar(props: SessionProps): ReactNode {
   return (
     <div className={css.dock} role="group" aria-label={t('toolbar')} data-tideline="toolbar">
       <div className={css.messages} role="status">
-        {gauge?.activity.warnings.map((reason) => <Note key={reason} tone="warning">{t('warning', { reason })}</Note>)}
+        {gauge?.activity.warnings.map((reason) => (
+          <Note key={reason} tone="warning">
+            {t('warning', { reason })}
+          </Note>
+        ))}
         <div className={css.message}>
           <CompactionStatus />
-          {(phase === 'done' || phase === 'cancelled') && <IconButton icon="close" label={t('dismiss')} onClick={() => conversation.compaction.dismiss()} />}
+          {(phase === 'done' || phase === 'cancelled') && (
+            <IconButton icon="close" label={t('dismiss')} onClick={() => conversation.compaction.dismiss()} />
+          )}
         </div>
-        <div className={css.message}><EnhanceStatus composer={composer} /></div>
+        <div className={css.message}>
+          <EnhanceStatus composer={composer} />
+        </div>
       </div>
       <div className={css.bar}>
         <div className={css.usage}>
-          {error === undefined ? gauge && <Usage gauge={gauge} onOpen={() => setOpen(true)} /> : <Failure reason={error} />}
+          {error === undefined ? (
+            gauge && <Usage gauge={gauge} onOpen={() => setOpen(true)} />
+          ) : (
+            <Failure reason={error} />
+          )}
         </div>
         <div className={css.actions}>
           <CompactButton>{t('compact')}</CompactButton>
@@ -66,7 +78,12 @@ function useGauge({ useProjection }: SessionProps): { value?: Gauge; error?: str
 function Usage({ gauge, onOpen }: { gauge: Gauge; onOpen(): void }): ReactNode {
   const t = useTranslate()
   const { used, window, trigger, isNear, engine, auto, activity } = gauge
-  const figures = { percent: percent(used / window), used: tokens(used), window: tokens(window), trigger: tokens(trigger) }
+  const figures = {
+    percent: percent(used / window),
+    used: tokens(used),
+    window: tokens(window),
+    trigger: tokens(trigger),
+  }
   const position = (size: number): string => `${Math.min(100, (100 * size) / window)}%`
   const label = [t('usage', figures), ...(engine ? [t('usage.trigger', figures)] : [])].join(' · ')
   return (
@@ -77,12 +94,16 @@ function Usage({ gauge, onOpen }: { gauge: Gauge; onOpen(): void }): ReactNode {
           {engine && <span className={css.trigger} style={{ left: position(trigger) }} />}
         </span>
         <span className={css.percent}>{figures.percent}</span>{' '}
-        <span className={css.sizes}>{figures.used} / {figures.window}</span>
+        <span className={css.sizes}>
+          {figures.used} / {figures.window}
+        </span>
       </Button>
       <span role="status">
-        {activity.isSummarizing && !activity.isCompacting
-          ? <Note tone="info">{t('usage.preparing')}</Note>
-          : isNear && <Note tone="warning">{t(engine && auto ? 'usage.near' : 'usage.nearManual')}</Note>}
+        {activity.isSummarizing && !activity.isCompacting ? (
+          <Note tone="info">{t('usage.preparing')}</Note>
+        ) : (
+          isNear && <Note tone="warning">{t(engine && auto ? 'usage.near' : 'usage.nearManual')}</Note>
+        )}
       </span>
     </>
   )

@@ -25,9 +25,22 @@ export function EnhanceButton({ composer }: { composer: Composer }): ReactNode {
   const t = useTranslate()
   const { enhancer } = useConversation()
   if (useCell(enhancer.job).phase === 'running') {
-    return <Button icon="close" aria-label={t('enhance.cancel')} onClick={() => void enhancer.job.cancel()}>{t('cancel')}</Button>
+    return (
+      <Button icon="close" aria-label={t('enhance.cancel')} onClick={() => void enhancer.job.cancel()}>
+        {t('cancel')}
+      </Button>
+    )
   }
-  return <Button icon="sparkle" title={t('enhance.hint')} disabled={composer.isLocked} onClick={() => void enhancer.enhance(composer.draft)}>{t('enhance')}</Button>
+  return (
+    <Button
+      icon="sparkle"
+      title={t('enhance.hint')}
+      disabled={composer.isLocked}
+      onClick={() => void enhancer.enhance(composer.draft)}
+    >
+      {t('enhance')}
+    </Button>
+  )
 }
 
 export function EnhanceStatus({ composer: { draft, isLocked, write } }: { composer: Composer }): ReactNode {
@@ -36,7 +49,8 @@ export function EnhanceStatus({ composer: { draft, isLocked, write } }: { compos
   const exchange = useCell(enhancer.exchange)
   const setback = useCell(enhancer.setback)
   const job = useCell(enhancer.job)
-  if (job.phase === 'running' || (isLocked && COMMAND.test(draft.text))) return <Note tone="info">{t('enhance.running')}</Note>
+  if (job.phase === 'running' || (isLocked && COMMAND.test(draft.text)))
+    return <Note tone="info">{t('enhance.running')}</Note>
   if (setback) {
     return (
       <>
@@ -54,7 +68,9 @@ export function EnhanceStatus({ composer: { draft, isLocked, write } }: { compos
   return (
     <>
       <Note tone={phase === 'applied' ? 'success' : 'neutral'}>{t(`enhance.${phase}`)}</Note>
-      <Button variant="outline" title={other.text} disabled={isLocked} onClick={swap}>{t(`enhance.${phase}.action`)}</Button>
+      <Button variant="outline" title={other.text} disabled={isLocked} onClick={swap}>
+        {t(`enhance.${phase}.action`)}
+      </Button>
       <IconButton icon="close" label={t('dismiss')} onClick={() => enhancer.exchange.set(undefined)} />
     </>
   )

@@ -31,7 +31,10 @@ export function Footer({ list: { next, lastReceipt }, children }: { list: TurnLi
   )
 }
 
-function describeForecast(t: Translate, { replacedTokens, keptTokens, keptFromTurn, excluded, pinned }: Forecast): string {
+function describeForecast(
+  t: Translate,
+  { replacedTokens, keptTokens, keptFromTurn, excluded, pinned }: Forecast,
+): string {
   if (replacedTokens === 0 && excluded.length === 0) return t('compact.nothing')
   const parts = [
     t('forecast.replaces', { size: tokens(replacedTokens) }),

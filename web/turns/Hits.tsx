@@ -17,18 +17,39 @@ const MOST_HITS = 30
 export function Hits({ query, onShowTurn }: { query: string; onShowTurn(turn: number): void }): ReactNode {
   const t = useTranslate()
   const { id } = useConversation()
-  const { pages: [findings], error } = usePages(async () => (await read(id, { kind: 'search', search: { query, limit: MOST_HITS } }, 'findings')).findings, [id, query])
+  const {
+    pages: [findings],
+    error,
+  } = usePages(
+    async () => (await read(id, { kind: 'search', search: { query, limit: MOST_HITS } }, 'findings')).findings,
+    [id, query],
+  )
   if (!findings) return <Pending error={error} />
   const { hits, total } = findings
   return (
     <div className={css.hits}>
-      <p role="status">{t(total === 0 ? 'search.none' : total > hits.length ? 'search.best' : 'search.count', { count: total, shown: hits.length })}</p>
-      {hits.map((hit) => <Hit key={hit.handle} hit={hit} query={query} onShowTurn={onShowTurn} />)}
+      <p role="status">
+        {t(total === 0 ? 'search.none' : total > hits.length ? 'search.best' : 'search.count', {
+          count: total,
+          shown: hits.length,
+        })}
+      </p>
+      {hits.map((hit) => (
+        <Hit key={hit.handle} hit={hit} query={query} onShowTurn={onShowTurn} />
+      ))}
     </div>
   )
 }
 
-function Hit({ hit: { handle, turn, lines }, query, onShowTurn }: { hit: Finding; query: string; onShowTurn(turn: number): void }): ReactNode {
+function Hit({
+  hit: { handle, turn, lines },
+  query,
+  onShowTurn,
+}: {
+  hit: Finding
+  query: string
+  onShowTurn(turn: number): void
+}): ReactNode {
   const t = useTranslate()
   const row = useCell(useConversation().turns).value?.rows.find(({ number }) => number === turn)
   const [isWhole, setWhole] = useState(false)
@@ -39,10 +60,20 @@ function Hit({ hit: { handle, turn, lines }, query, onShowTurn }: { hit: Finding
         <MarkTag mark={row?.mark ?? null} />
         <span className={css.call}>{row?.opening}</span>
         <span>#{handle}</span>
-        <Button variant="outline" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>{t('steps.whole')}</Button>
-        {row && <Button variant="outline" onClick={() => onShowTurn(turn)}>{t('search.show')}</Button>}
+        <Button variant="outline" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {t('steps.whole')}
+        </Button>
+        {row && (
+          <Button variant="outline" onClick={() => onShowTurn(turn)}>
+            {t('search.show')}
+          </Button>
+        )}
       </div>
-      {isWhole ? <Original handle={handle} /> : <Verbatim label={`#${handle}`}>{highlighted(lines.map(([, line]) => line).join('\n'), query)}</Verbatim>}
+      {isWhole ? (
+        <Original handle={handle} />
+      ) : (
+        <Verbatim label={`#${handle}`}>{highlighted(lines.map(([, line]) => line).join('\n'), query)}</Verbatim>
+      )}
     </div>
   )
 }
@@ -50,5 +81,7 @@ function Hit({ hit: { handle, turn, lines }, query, onShowTurn }: { hit: Finding
 function highlighted(text: string, query: string): ReactNode {
   const words = query.match(/[\p{L}\p{N}_-]+/gu)
   if (!words) return text
-  return text.split(new RegExp(`(${words.join('|')})`, 'iu')).map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part))
+  return text
+    .split(new RegExp(`(${words.join('|')})`, 'iu'))
+    .map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part))
 }

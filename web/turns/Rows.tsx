@@ -46,14 +46,17 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
   const [firstShown] = useState({ index: current, align: target === undefined ? 'end' : 'start' } as const)
   useLayoutEffect(() => list.scrollToIndex(firstShown.index, { align: firstShown.align }), [list, firstShown])
   useLayoutEffect(() => {
-    const opener = wantsFocus.current && scroller.current?.querySelector<HTMLElement>(`[data-index="${current}"] [aria-expanded]`)
+    const opener =
+      wantsFocus.current && scroller.current?.querySelector<HTMLElement>(`[data-index="${current}"] [aria-expanded]`)
     if (!opener) return
     wantsFocus.current = false
     opener.focus()
   })
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -PAGE_ROWS, PageDown: PAGE_ROWS, Home: -Infinity, End: Infinity }[event.key]
+    const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -PAGE_ROWS, PageDown: PAGE_ROWS, Home: -Infinity, End: Infinity }[
+      event.key
+    ]
     if (step === undefined) return
     event.preventDefault()
     const next = Math.max(0, Math.min(rows.length - 1, current + step))
@@ -70,8 +73,22 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
           const isExpanded = expanded.includes(number)
           const tabIndex = index === current ? 0 : -1
           return (
-            <li key={key} ref={list.measureElement} data-index={index} data-turn={number} style={{ top: start }} aria-posinset={index + 1} aria-setsize={rows.length}>
-              <div className={css.row} data-mark={row.mark} data-selected={selection.has(number)} onKeyDown={onKeyDown} onFocus={() => setCurrentTurn(number)}>
+            <li
+              key={key}
+              ref={list.measureElement}
+              data-index={index}
+              data-turn={number}
+              style={{ top: start }}
+              aria-posinset={index + 1}
+              aria-setsize={rows.length}
+            >
+              <div
+                className={css.row}
+                data-mark={row.mark}
+                data-selected={selection.has(number)}
+                onKeyDown={onKeyDown}
+                onFocus={() => setCurrentTurn(number)}
+              >
                 <input
                   className={css.check}
                   type="checkbox"
@@ -81,18 +98,46 @@ export function Rows({ rows, target, selection, onMark }: Props): ReactNode {
                   checked={selection.has(number)}
                   onChange={({ nativeEvent }) => selection.toggle(number, (nativeEvent as MouseEvent).shiftKey)}
                 />
-                <button type="button" className={css.opener} tabIndex={tabIndex} aria-expanded={isExpanded} onClick={() => setExpanded(isExpanded ? expanded.filter((turn) => turn !== number) : [...expanded, number])}>
+                <button
+                  type="button"
+                  className={css.opener}
+                  tabIndex={tabIndex}
+                  aria-expanded={isExpanded}
+                  onClick={() =>
+                    setExpanded(isExpanded ? expanded.filter((turn) => turn !== number) : [...expanded, number])
+                  }
+                >
                   <Icon name="chevron" size={12} />
                   <span className={css.number}>{number}</span>
-                  <span className={css.opening} title={row.opening}>{row.opening || t('turns.noText')}</span>
+                  <span className={css.opening} title={row.opening}>
+                    {row.opening || t('turns.noText')}
+                  </span>
                 </button>
                 <span className={css.facts}>
                   <MarkTag mark={row.mark} />
-                  <span className={css.size}>{t('turns.steps', { count: row.steps })} · {tokens(row.tokens)} tok</span>
-                  <span className={css.state}>{row.isRunning ? <Tag tone="info">{t('turns.running')}</Tag> : row.state === 'inView' ? t('state.inView') : <StateTag state={row.state} />}</span>
+                  <span className={css.size}>
+                    {t('turns.steps', { count: row.steps })} · {tokens(row.tokens)} tok
+                  </span>
+                  <span className={css.state}>
+                    {row.isRunning ? (
+                      <Tag tone="info">{t('turns.running')}</Tag>
+                    ) : row.state === 'inView' ? (
+                      t('state.inView')
+                    ) : (
+                      <StateTag state={row.state} />
+                    )}
+                  </span>
                 </span>
                 <span className={css.marks}>
-                  {(['invalid', 'pinned'] as const).map((mark) => <MarkToggle key={mark} row={row} mark={mark} tabIndex={tabIndex} onMark={(given) => onMark(number, given)} />)}
+                  {(['invalid', 'pinned'] as const).map((mark) => (
+                    <MarkToggle
+                      key={mark}
+                      row={row}
+                      mark={mark}
+                      tabIndex={tabIndex}
+                      onMark={(given) => onMark(number, given)}
+                    />
+                  ))}
                 </span>
               </div>
               {isExpanded && <Steps row={row} />}

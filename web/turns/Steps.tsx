@@ -19,10 +19,13 @@ export function Steps({ row }: { row: TurnRow }): ReactNode {
   const t = useTranslate()
   const { id, turns } = useConversation()
   const lastCompaction = JSON.stringify(useCell(turns).value?.lastReceipt)
-  const { pages, error, more } = usePages<TurnSteps>(async (earlier) => {
-    const skip = earlier.flatMap((page) => page.messages).length
-    return (await read(id, { kind: 'steps', turn: row.number, skip }, 'steps')).steps
-  }, [id, row.number, row.state, row.tokens, lastCompaction])
+  const { pages, error, more } = usePages<TurnSteps>(
+    async (earlier) => {
+      const skip = earlier.flatMap((page) => page.messages).length
+      return (await read(id, { kind: 'steps', turn: row.number, skip }, 'steps')).steps
+    },
+    [id, row.number, row.state, row.tokens, lastCompaction],
+  )
   const total = pages.at(-1)?.total
   if (total === undefined) return <Pending error={error} />
   const messages = pages.flatMap((page) => page.messages)
@@ -32,8 +35,14 @@ export function Steps({ row }: { row: TurnRow }): ReactNode {
         <span>{t('steps.original')}</span>
         <span>{t('steps.seen')}</span>
       </div>
-      {messages.map((message) => <Message key={message.handle} message={message} />)}
-      {messages.length < total && <Button variant="outline" onClick={more}>{t('steps.more', { count: total - messages.length })}</Button>}
+      {messages.map((message) => (
+        <Message key={message.handle} message={message} />
+      ))}
+      {messages.length < total && (
+        <Button variant="outline" onClick={more}>
+          {t('steps.more', { count: total - messages.length })}
+        </Button>
+      )}
       <Failure reason={error} />
     </div>
   )
@@ -47,16 +56,30 @@ function Message({ message }: { message: MessageRow }): ReactNode {
     <div className={css.message}>
       <div className={css.heading}>
         <b>{t(`role.${role}`)}</b>
-        <span className={css.call} title={call ?? undefined}>{call}</span>
+        <span className={css.call} title={call ?? undefined}>
+          {call}
+        </span>
         {state !== 'inView' && <StateTag state={state} />}
-        <span>#{handle} · {t('size', { size: tokens(message.tokens) })}</span>
-        {isLonger && <Button variant="outline" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>{t('steps.whole')}</Button>}
+        <span>
+          #{handle} · {t('size', { size: tokens(message.tokens) })}
+        </span>
+        {isLonger && (
+          <Button variant="outline" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+            {t('steps.whole')}
+          </Button>
+        )}
       </div>
       <div className={css.pair}>
-        {isWhole ? <Original handle={handle} /> : <Verbatim label={`${t('steps.original')} #${handle}`}>{original || t('turns.noText')}</Verbatim>}
-        {seen === null
-          ? <p>{t(state === 'inView' ? 'steps.same' : state === 'removed' ? 'state.removed.hint' : 'steps.absent')}</p>
-          : <Verbatim label={`${t('steps.seen')} #${handle}`}>{seen}</Verbatim>}
+        {isWhole ? (
+          <Original handle={handle} />
+        ) : (
+          <Verbatim label={`${t('steps.original')} #${handle}`}>{original || t('turns.noText')}</Verbatim>
+        )}
+        {seen === null ? (
+          <p>{t(state === 'inView' ? 'steps.same' : state === 'removed' ? 'state.removed.hint' : 'steps.absent')}</p>
+        ) : (
+          <Verbatim label={`${t('steps.seen')} #${handle}`}>{seen}</Verbatim>
+        )}
       </div>
     </div>
   )
@@ -66,15 +89,24 @@ function Message({ message }: { message: MessageRow }): ReactNode {
 export function Original({ handle }: { handle: number }): ReactNode {
   const t = useTranslate()
   const { id } = useConversation()
-  const { pages, error, more } = usePages<Recalled>(async (earlier) => {
-    const recall = { id: `#${handle}`, offset: earlier.at(-1)?.nextOffset ?? 0 }
-    return (await read(id, { kind: 'original', recall }, 'original')).page
-  }, [id, handle])
+  const { pages, error, more } = usePages<Recalled>(
+    async (earlier) => {
+      const recall = { id: `#${handle}`, offset: earlier.at(-1)?.nextOffset ?? 0 }
+      return (await read(id, { kind: 'original', recall }, 'original')).page
+    },
+    [id, handle],
+  )
   if (pages.length === 0) return <Pending error={error} />
   return (
     <div className={css.original}>
-      <Verbatim label={`${t('steps.original')} #${handle}`} tall>{pages.map((page) => page.text).join('')}</Verbatim>
-      {pages.at(-1)?.nextOffset !== null && <Button variant="outline" onClick={more}>{t('steps.nextPage')}</Button>}
+      <Verbatim label={`${t('steps.original')} #${handle}`} tall>
+        {pages.map((page) => page.text).join('')}
+      </Verbatim>
+      {pages.at(-1)?.nextOffset !== null && (
+        <Button variant="outline" onClick={more}>
+          {t('steps.nextPage')}
+        </Button>
+      )}
       <Failure reason={error} />
     </div>
   )

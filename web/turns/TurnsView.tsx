@@ -34,7 +34,8 @@ export function TurnsView(): ReactNode {
   useEffect(() => void conversation.turns.refresh(), [conversation])
   if (!list) return <Pending error={error} />
 
-  const mark = async (turns: number[], given: Mark | null): Promise<void> => setRefusal(await conversation.mark(turns, given))
+  const mark = async (turns: number[], given: Mark | null): Promise<void> =>
+    setRefusal(await conversation.mark(turns, given))
   const show = (nextTyped: string, nextFilter: string, turn?: number): void => {
     setTyped(nextTyped)
     setFilter(nextFilter)
@@ -51,19 +52,48 @@ export function TurnsView(): ReactNode {
       <div className={css.tools}>
         <div className={css.search}>
           <Icon name="search" />
-          <Input type="search" aria-label={t('search')} placeholder={t('search')} value={typed} onChange={(event) => show(event.target.value, filter)} />
+          <Input
+            type="search"
+            aria-label={t('search')}
+            placeholder={t('search')}
+            value={typed}
+            onChange={(event) => show(event.target.value, filter)}
+          />
         </div>
-        {!isSearching && <Select aria-label={t('filter')} options={filters} value={filter} onChange={(event) => show(typed, event.target.value)} />}
+        {!isSearching && (
+          <Select
+            aria-label={t('filter')}
+            options={filters}
+            value={filter}
+            onChange={(event) => show(typed, event.target.value)}
+          />
+        )}
       </div>
-      {isSearching ? <Hits query={query} onShowTurn={(turn) => show('', 'all', turn)} /> : (
+      {isSearching ? (
+        <Hits query={query} onShowTurn={(turn) => show('', 'all', turn)} />
+      ) : (
         <>
-          <SelectionBar count={rows.length} selection={selection} onMark={(given) => void mark(selection.turns, given)} />
-          {rows.length === 0
-            ? <Empty>{t(list.rows.length === 0 ? 'turns.none' : 'turns.noMatch')}</Empty>
-            : <Rows key={filter} rows={rows} target={target} selection={selection} onMark={(turn, given) => void mark([turn], given)} />}
+          <SelectionBar
+            count={rows.length}
+            selection={selection}
+            onMark={(given) => void mark(selection.turns, given)}
+          />
+          {rows.length === 0 ? (
+            <Empty>{t(list.rows.length === 0 ? 'turns.none' : 'turns.noMatch')}</Empty>
+          ) : (
+            <Rows
+              key={filter}
+              rows={rows}
+              target={target}
+              selection={selection}
+              onMark={(turn, given) => void mark([turn], given)}
+            />
+          )}
         </>
       )}
-      <Footer list={list}><Failure reason={refusal ?? error} /></Footer>
+      <Footer list={list}>
+        <Failure reason={refusal ?? error} />
+      </Footer>
     </>
   )
 }
@@ -72,17 +102,39 @@ function passes({ state, mark }: TurnRow, filter: string): boolean {
   return filter === 'all' || filter === state || filter === (mark ?? 'unmarked')
 }
 
-function SelectionBar({ count, selection, onMark }: { count: number; selection: Selection; onMark(mark: Mark | null): void }): ReactNode {
+function SelectionBar({
+  count,
+  selection,
+  onMark,
+}: {
+  count: number
+  selection: Selection
+  onMark(mark: Mark | null): void
+}): ReactNode {
   const t = useTranslate()
   const selected = selection.turns.length
-  const showPart = (box: HTMLInputElement | null): void => void (box && (box.indeterminate = selected > 0 && !selection.isAll))
+  const showPart = (box: HTMLInputElement | null): void =>
+    void (box && (box.indeterminate = selected > 0 && !selection.isAll))
   return (
     <div className={css.selection}>
-      <input ref={showPart} className={css.check} type="checkbox" aria-label={t('select.all')} checked={selection.isAll} onChange={selection.toggleAll} />
+      <input
+        ref={showPart}
+        className={css.check}
+        type="checkbox"
+        aria-label={t('select.all')}
+        checked={selection.isAll}
+        onChange={selection.toggleAll}
+      />
       <span role="status">{selected > 0 ? t('select.count', { count: selected }) : t('turns.count', { count })}</span>
-      {selected === 0 ? <span className={css.tip}>{t('select.hint')}</span> : (
+      {selected === 0 ? (
+        <span className={css.tip}>{t('select.hint')}</span>
+      ) : (
         <div className={css.bulk} role="group" aria-label={t('select.actions')}>
-          {MARKS.map((mark) => <Button key={mark} icon={MARK_ICONS[mark]} title={t(`mark.${mark}.hint`)} onClick={() => onMark(mark)}>{t(`mark.${mark}.action`)}</Button>)}
+          {MARKS.map((mark) => (
+            <Button key={mark} icon={MARK_ICONS[mark]} title={t(`mark.${mark}.hint`)} onClick={() => onMark(mark)}>
+              {t(`mark.${mark}.action`)}
+            </Button>
+          ))}
           <Button onClick={() => onMark(null)}>{t('mark.clear')}</Button>
         </div>
       )}

@@ -17,7 +17,8 @@ const PATHS = {
   plus: 'M8 2.5v11M2.5 8h11',
   redo: 'M13.25 5.75A5.6 5.6 0 1 0 13.6 8.75M13.5 2.25v3.5H10',
   search: 'M7 2a5 5 0 1 0 0 10a5 5 0 0 0 0-10zM10.6 10.6L14 14',
-  sparkle: 'M6.75 3.5c.5 3 1.75 4.75 5 5.25c-3.25.5-4.5 2.25-5 5.25c-.5-3-1.75-4.75-5-5.25c3.25-.5 4.5-2.25 5-5.25zM12.25 1.5v4M10.25 3.5h4',
+  sparkle:
+    'M6.75 3.5c.5 3 1.75 4.75 5 5.25c-3.25.5-4.5 2.25-5 5.25c-.5-3-1.75-4.75-5-5.25c3.25-.5 4.5-2.25 5-5.25zM12.25 1.5v4M10.25 3.5h4',
   spinner: 'M8 2a6 6 0 1 1-6 6',
   turns: 'M1.75 3.5h1.5M5.5 3.5h8.75M1.75 8h1.5M5.5 8h8.75M1.75 12.5h1.5M5.5 12.5h8.75',
   warning: `${RING}M8 4.75v4M8 11v.25`,
@@ -27,7 +28,18 @@ export type IconName = keyof typeof PATHS
 
 export function Icon({ name, size = 14, className }: { name: IconName; size?: number; className?: string }): ReactNode {
   return (
-    <svg className={className} data-icon={name} width={size} height={size} viewBox="0 0 16 16" fill="none" stroke="currentColor" strokeLinecap="round" strokeLinejoin="round" aria-hidden>
+    <svg
+      className={className}
+      data-icon={name}
+      width={size}
+      height={size}
+      viewBox="0 0 16 16"
+      fill="none"
+      stroke="currentColor"
+      strokeLinecap="round"
+      strokeLinejoin="round"
+      aria-hidden
+    >
       <path d={PATHS[name]} />
     </svg>
   )

@@ -21,9 +21,14 @@ export function describeEffects(t: Translate, { excluded, pinned, skipped, failu
   const groups = [
     ['receipt.excluded', excluded],
     ['receipt.pinned', pinned],
-    ...(['marksOff', 'running'] as const).map((reason) => [`receipt.${reason}`, skipped.filter((mark) => mark.reason === reason).map((mark) => mark.turn)] as const),
+    ...(['marksOff', 'running'] as const).map(
+      (reason) =>
+        [`receipt.${reason}`, skipped.filter((mark) => mark.reason === reason).map((mark) => mark.turn)] as const,
+    ),
   ] as const
-  const marks = groups.filter(([, turns]) => turns.length > 0).map(([key, turns]) => t(key, { turns: describeTurns(t, turns) }))
+  const marks = groups
+    .filter(([, turns]) => turns.length > 0)
+    .map(([key, turns]) => t(key, { turns: describeTurns(t, turns) }))
   return failure === null ? marks : [...marks, t('receipt.failure', { reason: failure })]
 }
 
@@ -36,11 +41,15 @@ export function CompactionStatus(): ReactNode {
   const conversation = useConversation()
   const job = useCell(conversation.compaction)
   const gauge = useCell(conversation.gauge).value
-  if (job.phase === 'running' || (job.phase === 'idle' && gauge?.activity.isCompacting)) return <Note tone="info">{t('compact.running')}</Note>
+  if (job.phase === 'running' || (job.phase === 'idle' && gauge?.activity.isCompacting))
+    return <Note tone="info">{t('compact.running')}</Note>
   if (job.phase === 'cancelled') return <Note>{t('compact.cancelled')}</Note>
   if (job.phase === 'idle') return null
   const { outcome } = job
-  if (outcome.kind === 'compacted') return <Note tone={outcome.receipt.failure === null ? 'success' : 'warning'}>{describeReceipt(t, outcome.receipt)}</Note>
+  if (outcome.kind === 'compacted')
+    return (
+      <Note tone={outcome.receipt.failure === null ? 'success' : 'warning'}>{describeReceipt(t, outcome.receipt)}</Note>
+    )
   if (outcome.kind === 'error') return <Note tone="danger">{t('failure', { reason: outcome.text })}</Note>
   // Another engine reports in words alone. Ours does only when there is nothing to gain.
   return <Note>{outcome.kind === 'text' && gauge?.engine === false ? outcome.text : t('compact.nothing')}</Note>
@@ -52,9 +61,20 @@ export function CompactButton({ variant, children }: { variant?: 'primary'; chil
   const { compaction, gauge } = useConversation()
   const isRunning = useCell(compaction).phase === 'running'
   const isBusyElsewhere = useCell(gauge).value?.activity.isCompacting
-  if (isRunning) return <Button variant={variant} icon="close" aria-label={t('compact.cancel')} onClick={() => void compaction.cancel()}>{t('cancel')}</Button>
+  if (isRunning)
+    return (
+      <Button variant={variant} icon="close" aria-label={t('compact.cancel')} onClick={() => void compaction.cancel()}>
+        {t('cancel')}
+      </Button>
+    )
   return (
-    <Button variant={variant} icon="compress" title={t('compact.hint')} disabled={isBusyElsewhere} onClick={() => void compaction.run({ kind: 'compact', focus: '', instant: false })}>
+    <Button
+      variant={variant}
+      icon="compress"
+      title={t('compact.hint')}
+      disabled={isBusyElsewhere}
+      onClick={() => void compaction.run({ kind: 'compact', focus: '', instant: false })}
+    >
       {children}
     </Button>
   )

@@ -11,7 +11,17 @@ import css from './marks.module.css'
 export const MARK_ICONS = { invalid: 'exclude', pinned: 'pin', valid: 'keep' } as const
 const MARK_TONES = { invalid: 'danger', pinned: 'info', valid: 'success' } as const
 
-export function MarkToggle({ row, mark, tabIndex, onMark }: { row: TurnRow; mark: Mark; tabIndex?: number; onMark(mark: Mark | null): void }): ReactNode {
+export function MarkToggle({
+  row,
+  mark,
+  tabIndex,
+  onMark,
+}: {
+  row: TurnRow
+  mark: Mark
+  tabIndex?: number
+  onMark(mark: Mark | null): void
+}): ReactNode {
   const t = useTranslate()
   const isOn = row.mark === mark
   return (
@@ -31,7 +41,13 @@ export function MarkToggle({ row, mark, tabIndex, onMark }: { row: TurnRow; mark
 
 export function MarkTag({ mark }: { mark: Mark | null }): ReactNode {
   const t = useTranslate()
-  return mark && <Tag tone={MARK_TONES[mark]} title={t(`mark.${mark}.hint`)}>{t(`mark.${mark}`)}</Tag>
+  return (
+    mark && (
+      <Tag tone={MARK_TONES[mark]} title={t(`mark.${mark}.hint`)}>
+        {t(`mark.${mark}`)}
+      </Tag>
+    )
+  )
 }
 
 export function StateTag({ state }: { state: TurnState }): ReactNode {

@@ -27,24 +27,36 @@ pub struct Cli {
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Global options")]
     pub home: Option<PathBuf>,
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Global options"
+    )]
     pub color: ColorChoice,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List conversations, newest first: title, turns, size, compactions and cost
-    #[command(after_help = "Examples:\n  tideline sessions\n  tideline sessions --json | jq -r '.sessions[0].id'")]
+    #[command(
+        after_help = "Examples:\n  tideline sessions\n  tideline sessions --json | jq -r '.sessions[0].id'"
+    )]
     Sessions(Sources),
     /// Show what fills a conversation's window, its largest items, and its turns with their marks
     #[command(after_help = "Examples:\n  tideline inspect\n  tideline inspect 9ca35490 --top 20")]
     Inspect(Inspect),
     /// Report cache hits, misses, output and cost, in total and for each compaction, and any leak of an excluded turn
-    #[command(after_help = "Examples:\n  tideline measure\n  tideline measure last --json | jq .total")]
+    #[command(
+        after_help = "Examples:\n  tideline measure\n  tideline measure last --json | jq .total"
+    )]
     Measure(Sources),
     /// Run recorded conversations through the engine offline, and compare with what really happened
-    #[command(after_help = "Examples:\n  tideline replay\n  tideline replay last --html replay.html\n  \
-        tideline replay last --window 128k --set fold=false")]
+    #[command(
+        after_help = "Examples:\n  tideline replay\n  tideline replay last --html replay.html\n  \
+        tideline replay last --window 128k --set fold=false"
+    )]
     Replay(Replay),
     /// Print a checkpoint of a conversation as Markdown, to hand its work over to a new one. No model is asked
     #[command(
@@ -58,11 +70,15 @@ pub enum Command {
     )]
     Search(Search),
     /// Print the original behind a handle
-    #[command(after_help = "Examples:\n  tideline recall 412 last\n  tideline recall 'turn 3' 9ca35490\n  \
-        tideline recall 412 last --lines 120-180 --raw > part.txt")]
+    #[command(
+        after_help = "Examples:\n  tideline recall 412 last\n  tideline recall 'turn 3' 9ca35490\n  \
+        tideline recall 412 last --lines 120-180 --raw > part.txt"
+    )]
     Recall(Recall),
     /// Shorten a file or standard input as the plugin shortens a tool result
-    #[command(after_help = "Examples:\n  cargo test 2>&1 | tideline preview\n  tideline preview build.log --failed")]
+    #[command(
+        after_help = "Examples:\n  cargo test 2>&1 | tideline preview\n  tideline preview build.log --failed"
+    )]
     Preview(Preview),
     /// Check the install, and name the fix for each finding
     #[command(after_help = "Examples:\n  tideline doctor\n  tideline doctor --profile web")]
@@ -197,17 +213,29 @@ pub struct Preview {
 }
 
 fn assignment(text: &str) -> Result<(String, serde_json::Value), String> {
-    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, such as fold=false")?;
+    let (key, value) = text
+        .split_once('=')
+        .ok_or("expected KEY=VALUE, such as fold=false")?;
     // Free text, such as instructions, need not be valid YAML.
-    let parsed = serde_norway::from_str::<serde_json::Value>(value).ok().filter(|parsed| !parsed.is_object());
-    Ok((key.trim().to_owned(), parsed.unwrap_or_else(|| value.into())))
+    let parsed = serde_norway::from_str::<serde_json::Value>(value)
+        .ok()
+        .filter(|parsed| !parsed.is_object());
+    Ok((
+        key.trim().to_owned(),
+        parsed.unwrap_or_else(|| value.into()),
+    ))
 }
 
 fn tokens(text: &str) -> Result<u64, String> {
     let text = text.to_lowercase().replace([',', '_'], "");
-    let unit = [("k", 1000), ("m", 1_000_000)].into_iter().find_map(|(unit, by)| Some((text.strip_suffix(unit)?, by)));
+    let unit = [("k", 1000), ("m", 1_000_000)]
+        .into_iter()
+        .find_map(|(unit, by)| Some((text.strip_suffix(unit)?, by)));
     let (digits, factor) = unit.unwrap_or((&text, 1));
-    let count = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(factor));
+    let count = digits
+        .parse::<u64>()
+        .ok()
+        .and_then(|number| number.checked_mul(factor));
     count
         .filter(|count| (1000..=100_000_000).contains(count))
         .ok_or("expected 1k to 100m, such as 131072 or 128k".into())

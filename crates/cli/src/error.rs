@@ -13,7 +13,11 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     NotALog { path: PathBuf, cause: String },
     #[error("{}:{line}: {cause}", path.display())]
-    Line { path: PathBuf, line: u64, cause: String },
+    Line {
+        path: PathBuf,
+        line: u64,
+        cause: String,
+    },
     #[error("{target} is no file or folder, and no session in {} has that id. `tideline sessions` lists them", home.display())]
     NoSuchSession { target: String, home: PathBuf },
     #[error("{target} starts the ids of several sessions ({}): give more of it", ids.join(", "))]
@@ -34,7 +38,10 @@ pub enum Error {
 
 impl Error {
     pub fn file(path: &Path, cause: impl ToString) -> Self {
-        Self::File { path: path.to_owned(), cause: cause.to_string() }
+        Self::File {
+            path: path.to_owned(),
+            cause: cause.to_string(),
+        }
     }
 }
 

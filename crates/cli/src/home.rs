@@ -20,16 +20,27 @@ pub struct Home(pub PathBuf);
 impl Home {
     /// The given folder, or the one that DSH would use.
     pub fn locate(given: Option<PathBuf>) -> Self {
-        let named = || std::env::var_os("DSH_HOME").filter(|path| !path.to_string_lossy().trim().is_empty());
-        let path = given.or_else(|| named().map(PathBuf::from)).unwrap_or_else(|| "~/.dsh".into());
-        let expanded = path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, user)| user.join(rest));
+        let named = || {
+            std::env::var_os("DSH_HOME").filter(|path| !path.to_string_lossy().trim().is_empty())
+        };
+        let path = given
+            .or_else(|| named().map(PathBuf::from))
+            .unwrap_or_else(|| "~/.dsh".into());
+        let expanded = path
+            .strip_prefix("~")
+            .ok()
+            .zip(std::env::home_dir())
+            .map(|(rest, user)| user.join(rest));
         Self(expanded.unwrap_or(path))
     }
 
     /// The home in which a log lies, as `sessions/<workspace>/<id>/<file>`.
     pub fn of_log(log: &Path) -> Option<Self> {
         let log = std::path::absolute(log).ok()?;
-        let sessions = log.ancestors().nth(3).filter(|folder| folder.ends_with("sessions"))?;
+        let sessions = log
+            .ancestors()
+            .nth(3)
+            .filter(|folder| folder.ends_with("sessions"))?;
         sessions.parent().map(|home| Self(home.to_owned()))
     }
 
@@ -37,26 +48,44 @@ impl Home {
     pub fn shelf(&self) -> (Shelf, Vec<Error>) {
         let (mut shelf, mut errors) = (Shelf::default(), Vec::new());
         for path in self.documents("tideline/conversations") {
-            let record = |document: Value| Record::read(&document["record"]).map_err(|error| Error::file(&path, error));
+            let record = |document: Value| {
+                Record::read(&document["record"]).map_err(|error| Error::file(&path, error))
+            };
             match read_json(&path).and_then(record) {
                 Ok(record) => shelf.records.push(record),
                 Err(error) => errors.push(error),
             }
         }
-        let annotation = |path: PathBuf| Some((path.file_stem()?.to_str()?.to_owned(), read_json(&path).ok()?));
-        shelf.annotations = self.documents("cco_annotations/annotations").filter_map(annotation).collect();
+        let annotation = |path: PathBuf| {
+            Some((
+                path.file_stem()?.to_str()?.to_owned(),
+                read_json(&path).ok()?,
+            ))
+        };
+        shelf.annotations = self
+            .documents("cco_annotations/annotations")
+            .filter_map(annotation)
+            .collect();
         (shelf, errors)
     }
 
     fn documents(&self, table: &str) -> impl Iterator<Item = PathBuf> {
         let paths = children(&self.0.join("storages").join(table)).into_iter();
-        paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        paths.filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        })
     }
 }
 
 /// What a folder holds, in order. One that is absent holds nothing.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|e| e.path())
+        .collect();
     paths.sort();
     paths
 }
@@ -64,9 +93,15 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 /// All of `source`, or a refusal if it has more than `most` bytes.
 pub fn read_at_most(source: impl Read, name: &Path, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(most + 1).read_to_end(&mut bytes).map_err(|error| Error::file(name, error))?;
+    source
+        .take(most + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::file(name, error))?;
     if bytes.len() as u64 > most {
-        return Err(Error::file(name, format!("it is larger than the limit of {} MiB", most >> 20)));
+        return Err(Error::file(
+            name,
+            format!("it is larger than the limit of {} MiB", most >> 20),
+        ));
     }
     Ok(bytes)
 }
@@ -77,13 +112,18 @@ pub fn open(path: &Path) -> Result<File> {
 
 /// `bytes` as text, without a byte order mark.
 pub fn utf8(bytes: &[u8]) -> std::result::Result<&str, String> {
-    let text = str::from_utf8(bytes).map_err(|error| format!("the text is not UTF-8 ({error}): save it as UTF-8"))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|error| format!("the text is not UTF-8 ({error}): save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
-fn read_document<E: ToString>(path: &Path, parse: fn(&str) -> std::result::Result<Value, E>) -> Result<Value> {
+fn read_document<E: ToString>(
+    path: &Path,
+    parse: fn(&str) -> std::result::Result<Value, E>,
+) -> Result<Value> {
     let bytes = read_at_most(open(path)?, path, MOST_DOCUMENT_BYTES)?;
-    parse(utf8(&bytes).map_err(|error| Error::file(path, error))?).map_err(|error| Error::file(path, error))
+    parse(utf8(&bytes).map_err(|error| Error::file(path, error))?)
+        .map_err(|error| Error::file(path, error))
 }
 
 pub fn read_json(path: &Path) -> Result<Value> {
@@ -92,5 +132,7 @@ pub fn read_json(path: &Path) -> Result<Value> {
 
 pub fn read_yaml(path: &Path) -> Result<Value> {
     // YAML's own value type refuses a repeated key, as DSH does.
-    read_document(path, |text| serde_norway::from_str::<serde_norway::Value>(text).and_then(serde_norway::from_value))
+    read_document(path, |text| {
+        serde_norway::from_str::<serde_norway::Value>(text).and_then(serde_norway::from_value)
+    })
 }

@@ -34,7 +34,11 @@ pub fn run(launcher: Vec<OsString>, args: Vec<OsString>) -> u8 {
             return if usage.use_stderr() { TROUBLE } else { 0 };
         }
     };
-    let context = Context { console: Console::new(cli.json, cli.color), home: Home::locate(cli.home), launcher };
+    let context = Context {
+        console: Console::new(cli.json, cli.color),
+        home: Home::locate(cli.home),
+        launcher,
+    };
     match commands::run(&context, cli.command) {
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {

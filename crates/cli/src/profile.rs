@@ -39,13 +39,24 @@ impl Row {
 impl Profile {
     /// The profile with this name, or else all of them.
     pub fn select(home: &Home, name: Option<&str>) -> Result<Vec<Self>> {
-        let folders = children(&home.0.join("profiles")).into_iter().filter(|f| f.join("package.json").is_file());
+        let folders = children(&home.0.join("profiles"))
+            .into_iter()
+            .filter(|f| f.join("package.json").is_file());
         let profiles: Vec<Self> = folders
-            .filter_map(|folder| Some(Self { name: folder.file_name()?.to_str()?.into(), folder, home: home.clone() }))
+            .filter_map(|folder| {
+                Some(Self {
+                    name: folder.file_name()?.to_str()?.into(),
+                    folder,
+                    home: home.clone(),
+                })
+            })
             .filter(|profile| name.is_none_or(|name| profile.name == name))
             .collect();
         match name {
-            Some(name) if profiles.is_empty() => Err(Error::NoSuchProfile { name: name.into(), home: home.0.clone() }),
+            Some(name) if profiles.is_empty() => Err(Error::NoSuchProfile {
+                name: name.into(),
+                home: home.0.clone(),
+            }),
             _ => Ok(profiles),
         }
     }
@@ -61,24 +72,40 @@ impl Profile {
 
     /// The bundles that are switched on.
     pub fn bundles(&self) -> Result<Vec<String>> {
-        Ok(strings(&read_json(&self.manifest())?["dsh"]["profile"]["bundles"]))
+        Ok(strings(
+            &read_json(&self.manifest())?["dsh"]["profile"]["bundles"],
+        ))
     }
 
     pub fn has_plugin(&self) -> bool {
-        self.package(PLUGIN).exists() || self.bundles().is_ok_and(|names| names.iter().any(|name| name == PLUGIN))
+        self.package(PLUGIN).exists()
+            || self
+                .bundles()
+                .is_ok_and(|names| names.iter().any(|name| name == PLUGIN))
     }
 
     /// The user's patch files, in the order that DSH applies them.
     pub fn patch_files(&self) -> impl Iterator<Item = PathBuf> {
-        [self.folder.join(PATCH_FILE), self.home.0.join(PATCH_FILE)].into_iter().filter(|path| path.is_file())
+        [self.folder.join(PATCH_FILE), self.home.0.join(PATCH_FILE)]
+            .into_iter()
+            .filter(|path| path.is_file())
     }
 
     /// The rows of installed bundles and of the user. DSH's own bundles are inside its executable, and not among them.
     pub fn rows(&self) -> Result<Vec<Row>> {
         let mut files = Vec::new();
-        for package in self.bundles()?.iter().map(|name| self.package(name)).filter(|folder| folder.is_dir()) {
+        for package in self
+            .bundles()?
+            .iter()
+            .map(|name| self.package(name))
+            .filter(|folder| folder.is_dir())
+        {
             let manifest = read_json(&package.join("package.json"))?;
-            files.extend(strings(&manifest["dsh"]["bundle"]["patch"]).iter().map(|file| package.join(file)));
+            files.extend(
+                strings(&manifest["dsh"]["bundle"]["patch"])
+                    .iter()
+                    .map(|file| package.join(file)),
+            );
         }
         let mut rows = Vec::new();
         for file in files.into_iter().chain(self.patch_files()) {
@@ -90,8 +117,14 @@ impl Profile {
 
 /// A string or a list of them.
 fn strings(value: &Value) -> Vec<String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    items
+        .iter()
+        .filter_map(Value::as_str)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Applies a patch file as DSH does: an entry inserts rows, or replaces whole fields of the row with its id.

@@ -121,11 +121,18 @@ impl Failure {
     /// What this failure means. Wording counts before codes, which adapters and relays often get wrong.
     pub fn cause(&self) -> Cause {
         let code = self.code.as_deref().unwrap_or_default();
-        let words = format!("{}\n{code}", text::head(self.message.trim(), READ_CHARS)).to_lowercase();
-        let status = self.status.map(u64::from).or_else(|| STATUS.figure(&words).filter(|it| (400..600).contains(it)));
+        let words =
+            format!("{}\n{code}", text::head(self.message.trim(), READ_CHARS)).to_lowercase();
+        let status = self
+            .status
+            .map(u64::from)
+            .or_else(|| STATUS.figure(&words).filter(|it| (400..600).contains(it)));
         let limited = status == Some(429) || code == "RATE_LIMIT" || RATE_LIMIT.occur_in(&words);
         let denied = matches!(status, Some(401..=403))
-            || matches!(code, "AUTH" | "QUOTA" | "MISSING_CREDENTIAL" | "INVALID_CREDENTIAL")
+            || matches!(
+                code,
+                "AUTH" | "QUOTA" | "MISSING_CREDENTIAL" | "INVALID_CREDENTIAL"
+            )
             || code.starts_with("ACCOUNT_")
             || DENIED.occur_in(&words);
         match code {
@@ -134,11 +141,20 @@ impl Failure {
             "IMAGE_OFFLOAD_REQUIRED" => return Cause::Image,
             _ => {}
         }
-        let refusal = if limited { None } else { refusal(&words, denied) };
+        let refusal = if limited {
+            None
+        } else {
+            refusal(&words, denied)
+        };
         let passing = matches!(status, Some(408 | 500..))
             || matches!(
                 code,
-                "SERVER" | "TIMEOUT" | "TRANSPORT" | "STREAM_CLOSED" | "EMPTY_RESPONSE" | "MALFORMED_RESPONSE"
+                "SERVER"
+                    | "TIMEOUT"
+                    | "TRANSPORT"
+                    | "STREAM_CLOSED"
+                    | "EMPTY_RESPONSE"
+                    | "MALFORMED_RESPONSE"
             );
         match refusal {
             Some(cause) => cause,
@@ -158,14 +174,22 @@ impl Failure {
 fn refusal(words: &str, denied: bool) -> Option<Cause> {
     let overflow = || {
         let window = WINDOW.figure(words).filter(|window| *window >= MIN_WINDOW);
-        Cause::Overflow { window, input: INPUT.figure(words) }
+        Cause::Overflow {
+            window,
+            input: INPUT.figure(words),
+        }
     };
     if OVERFLOW.occur_in(words) {
         Some(overflow())
     } else if denied {
         None
-    } else if NAMES_OUTPUT_CAP.occur_in(words) && TOO_HIGH.occur_in(words) && !words.contains("budget_tokens") {
-        Some(Cause::OutputCap { max: OUTPUT_CAP.figure(words).filter(|max| *max > 1) })
+    } else if NAMES_OUTPUT_CAP.occur_in(words)
+        && TOO_HIGH.occur_in(words)
+        && !words.contains("budget_tokens")
+    {
+        Some(Cause::OutputCap {
+            max: OUTPUT_CAP.figure(words).filter(|max| *max > 1),
+        })
     } else {
         VAGUE_OVERFLOW.occur_in(words).then(overflow)
     }
@@ -179,16 +203,29 @@ impl Wordings {
     /// The figure in the first wording that has one.
     fn figure(&self, words: &str) -> Option<u64> {
         let found = self.0.iter().find_map(|wording| wording.captures(words))?;
-        let figure = found.iter().skip(1).flatten().next()?.as_str().replace(',', "");
-        let (digits, unit) = figure.strip_suffix('k').map_or((figure.as_str(), 1), |digits| (digits, 1_000));
+        let figure = found
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()?
+            .as_str()
+            .replace(',', "");
+        let (digits, unit) = figure
+            .strip_suffix('k')
+            .map_or((figure.as_str(), 1), |digits| (digits, 1_000));
         digits.parse::<u64>().ok()?.checked_mul(unit)
     }
 }
 
 fn compile(pattern: &str) -> Regex {
-    let pattern =
-        pattern.replace('#', "([0-9]+(?:,[0-9]{3})*k?)").replace(r"\b", r"(?-u:\b)").replace(r"\W", "[^0-9a-z]");
-    RegexBuilder::new(&pattern).multi_line(true).build().expect("the wordings are valid patterns")
+    let pattern = pattern
+        .replace('#', "([0-9]+(?:,[0-9]{3})*k?)")
+        .replace(r"\b", r"(?-u:\b)")
+        .replace(r"\W", "[^0-9a-z]");
+    RegexBuilder::new(&pattern)
+        .multi_line(true)
+        .build()
+        .expect("the wordings are valid patterns")
 }
 
 #[cfg(test)]
@@ -196,7 +233,12 @@ mod tests {
     use super::*;
 
     fn cause(code: &str, status: Option<u16>, message: &str) -> Cause {
-        Failure { code: Some(code.into()), status, message: message.into() }.cause()
+        Failure {
+            code: Some(code.into()),
+            status,
+            message: message.into(),
+        }
+        .cause()
     }
 
     fn refused(message: &str) -> Cause {
@@ -237,12 +279,29 @@ mod tests {
             "已超出模型的上下文窗口",
         ];
         for message in both {
-            assert_eq!(refused(message), Cause::Overflow { window, input }, "{message}");
+            assert_eq!(
+                refused(message),
+                Cause::Overflow { window, input },
+                "{message}"
+            );
         }
         for message in neither {
-            assert_eq!(refused(message), Cause::Overflow { window: None, input: None }, "{message}");
+            assert_eq!(
+                refused(message),
+                Cause::Overflow {
+                    window: None,
+                    input: None
+                },
+                "{message}"
+            );
         }
-        assert_eq!(refused("Range of input length should be [1, 65536]"), Cause::Overflow { window, input: None });
+        assert_eq!(
+            refused("Range of input length should be [1, 65536]"),
+            Cause::Overflow {
+                window,
+                input: None
+            }
+        );
     }
 
     #[test]
@@ -253,7 +312,14 @@ mod tests {
             ("SERVER", Some(500), "prompt is too long"),
             ("INVALID_REQUEST", Some(413), "prompt is too long"),
         ] {
-            assert_eq!(cause(code, status, message), Cause::Overflow { window: None, input: None }, "{code}");
+            assert_eq!(
+                cause(code, status, message),
+                Cause::Overflow {
+                    window: None,
+                    input: None
+                },
+                "{code}"
+            );
         }
     }
 
@@ -262,8 +328,16 @@ mod tests {
         for (code, status, message) in [
             ("RATE_LIMIT", Some(429), "too many tokens"),
             ("RATE_LIMIT", None, "429 Input tokens exceed the limit"),
-            ("INVALID_REQUEST", Some(413), "Request too large on tokens per min (TPM): Limit 30000, Requested 45000"),
-            ("CONTEXT_WINDOW_EXCEEDED", None, "Too many tokens, please wait before trying again."),
+            (
+                "INVALID_REQUEST",
+                Some(413),
+                "Request too large on tokens per min (TPM): Limit 30000, Requested 45000",
+            ),
+            (
+                "CONTEXT_WINDOW_EXCEEDED",
+                None,
+                "Too many tokens, please wait before trying again.",
+            ),
             ("INVALID_REQUEST", Some(400), "每分钟输入 token 数超过限制"),
         ] {
             assert_eq!(cause(code, status, message), Cause::Transient, "{message}");
@@ -280,31 +354,88 @@ mod tests {
             "max_tokens 参数非法：不能超过 8192",
             "输出长度超过最大长度 8192",
         ] {
-            assert_eq!(refused(message), Cause::OutputCap { max: Some(8192) }, "{message}");
+            assert_eq!(
+                refused(message),
+                Cause::OutputCap { max: Some(8192) },
+                "{message}"
+            );
         }
-        assert_eq!(refused("max_tokens is too large"), Cause::OutputCap { max: None });
+        assert_eq!(
+            refused("max_tokens is too large"),
+            Cause::OutputCap { max: None }
+        );
     }
 
     #[test]
     fn other_failures_have_their_own_causes() {
         for (code, status, message, expected) in [
-            ("INVALID_REQUEST", Some(413), "DeepSeek Messages request failed (413)", Cause::TooManyBytes),
-            ("INVALID_REQUEST", None, "413 status code (no body)", Cause::TooManyBytes),
-            ("PI_AI_ERROR", None, r#"{"type":"request_too_large"}"#, Cause::TooManyBytes),
-            ("UNSUPPORTED_REASONING_EFFORT", None, "does not support max", Cause::Effort),
+            (
+                "INVALID_REQUEST",
+                Some(413),
+                "DeepSeek Messages request failed (413)",
+                Cause::TooManyBytes,
+            ),
+            (
+                "INVALID_REQUEST",
+                None,
+                "413 status code (no body)",
+                Cause::TooManyBytes,
+            ),
+            (
+                "PI_AI_ERROR",
+                None,
+                r#"{"type":"request_too_large"}"#,
+                Cause::TooManyBytes,
+            ),
+            (
+                "UNSUPPORTED_REASONING_EFFORT",
+                None,
+                "does not support max",
+                Cause::Effort,
+            ),
             (
                 "INVALID_REQUEST",
                 Some(400),
                 "Unsupported value: 'reasoning_effort' does not support 'max'",
                 Cause::Effort,
             ),
-            ("UNSUPPORTED_CONTENT", None, "pi-ai model \"m\" does not support image input", Cause::Image),
-            ("INVALID_REQUEST", Some(400), "Could not process image", Cause::Image),
-            ("INVALID_REQUEST", Some(400), "输入图片大小超过限制", Cause::Image),
-            ("SERVER", Some(503), "image service is down", Cause::Transient),
-            ("STREAM_CLOSED", None, "stream ended before message_stop", Cause::Transient),
+            (
+                "UNSUPPORTED_CONTENT",
+                None,
+                "pi-ai model \"m\" does not support image input",
+                Cause::Image,
+            ),
+            (
+                "INVALID_REQUEST",
+                Some(400),
+                "Could not process image",
+                Cause::Image,
+            ),
+            (
+                "INVALID_REQUEST",
+                Some(400),
+                "输入图片大小超过限制",
+                Cause::Image,
+            ),
+            (
+                "SERVER",
+                Some(503),
+                "image service is down",
+                Cause::Transient,
+            ),
+            (
+                "STREAM_CLOSED",
+                None,
+                "stream ended before message_stop",
+                Cause::Transient,
+            ),
             ("UNKNOWN", None, "read ECONNRESET", Cause::Transient),
-            ("QUOTA", Some(429), "You exceeded your current quota", Cause::Denied),
+            (
+                "QUOTA",
+                Some(429),
+                "You exceeded your current quota",
+                Cause::Denied,
+            ),
             ("QUOTA", Some(402), "Insufficient Balance", Cause::Denied),
             ("ACCOUNT_SIGN_IN_REQUIRED", None, "Sign in", Cause::Denied),
             ("ABORTED", None, "request aborted", Cause::Cancelled),

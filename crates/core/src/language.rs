@@ -20,15 +20,28 @@ impl Language {
     pub fn of(setting: Option<&str>, history: &History) -> Self {
         let is_chinese = setting.map_or_else(
             || {
-                let requests = history.originals(0..history.len()).rev().filter(|(_, node)| node.is_request());
-                let votes: Vec<bool> =
-                    requests.take(RECENT_REQUESTS).map(|(_, node)| is_chinese(node.text())).collect();
+                let requests = history
+                    .originals(0..history.len())
+                    .rev()
+                    .filter(|(_, node)| node.is_request());
+                let votes: Vec<bool> = requests
+                    .take(RECENT_REQUESTS)
+                    .map(|(_, node)| is_chinese(node.text()))
+                    .collect();
                 // People who write Chinese also paste English logs and answer "ok".
                 votes.iter().filter(|&&vote| vote).count() * 3 >= votes.len().max(1)
             },
-            |name| name.starts_with("zh") || name.contains("中文") || name.to_lowercase().contains("chinese"),
+            |name| {
+                name.starts_with("zh")
+                    || name.contains("中文")
+                    || name.to_lowercase().contains("chinese")
+            },
         );
-        if is_chinese { Self::Chinese } else { Self::English }
+        if is_chinese {
+            Self::Chinese
+        } else {
+            Self::English
+        }
     }
 
     /// One of two wordings.
@@ -47,9 +60,13 @@ pub fn is_han(c: char) -> bool {
 
 /// People write their own words before or after what they paste.
 fn is_chinese(request: &str) -> bool {
-    [text::head(request, 200), text::tail(request, 200)].iter().any(|part| {
-        let han = part.chars().filter(|&c| is_han(c)).count();
-        let has_kana = part.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c));
-        han >= 2 && !has_kana && han * 15 >= part.chars().filter(char::is_ascii_alphabetic).count()
-    })
+    [text::head(request, 200), text::tail(request, 200)]
+        .iter()
+        .any(|part| {
+            let han = part.chars().filter(|&c| is_han(c)).count();
+            let has_kana = part.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c));
+            han >= 2
+                && !has_kana
+                && han * 15 >= part.chars().filter(char::is_ascii_alphabetic).count()
+        })
 }

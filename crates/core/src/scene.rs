@@ -47,11 +47,33 @@ pub struct Scene<'a> {
 
 impl<'a> Scene<'a> {
     /// A scene with nothing running or incoming.
-    pub fn new(history: &'a History, meter: &'a Meter, route: Route, policy: Policy, marks: Marks) -> Self {
-        let limits = Limits::new(&route, &policy, meter.habits(&route.model), meter.fixed(history));
+    pub fn new(
+        history: &'a History,
+        meter: &'a Meter,
+        route: Route,
+        policy: Policy,
+        marks: Marks,
+    ) -> Self {
+        let limits = Limits::new(
+            &route,
+            &policy,
+            meter.habits(&route.model),
+            meter.fixed(history),
+        );
         let excluded = Turns::new();
-        let mut scene = Self { history, meter, route, policy, limits, marks, excluded, running: &[], incoming: 0 };
-        scene.excluded = scene.excluded_before(history.checkpoint_position().map_or(0, |at| at + 1), false);
+        let mut scene = Self {
+            history,
+            meter,
+            route,
+            policy,
+            limits,
+            marks,
+            excluded,
+            running: &[],
+            incoming: 0,
+        };
+        scene.excluded =
+            scene.excluded_before(history.checkpoint_position().map_or(0, |at| at + 1), false);
         scene
     }
 
@@ -65,10 +87,25 @@ impl<'a> Scene<'a> {
         let mut excluded = self.marks.with(Mark::Invalid);
         if self.policy.unmarked_policy == UnmarkedPolicy::Invalid && position > 0 {
             let last = self.history.at(position - 1);
-            let is_absorbed = |turn: &u32| is_new || last.stamp().is_some_and(|stamp| stamp.withheld.contains(turn));
-            let kept = self.history.surface().get(position).map(|&ix| self.history.turn_of(&self.history[ix]));
-            let first_kept = kept.or(self.history.open_turn()).unwrap_or(self.history.last_turn() + 1);
-            excluded.extend((1..first_kept).filter(|turn| !self.marks.turns.contains_key(turn)).filter(is_absorbed));
+            let is_absorbed = |turn: &u32| {
+                is_new
+                    || last
+                        .stamp()
+                        .is_some_and(|stamp| stamp.withheld.contains(turn))
+            };
+            let kept = self
+                .history
+                .surface()
+                .get(position)
+                .map(|&ix| self.history.turn_of(&self.history[ix]));
+            let first_kept = kept
+                .or(self.history.open_turn())
+                .unwrap_or(self.history.last_turn() + 1);
+            excluded.extend(
+                (1..first_kept)
+                    .filter(|turn| !self.marks.turns.contains_key(turn))
+                    .filter(is_absorbed),
+            );
         }
         excluded.retain(|&turn| Some(turn) != self.history.open_turn());
         excluded
@@ -81,7 +118,10 @@ impl<'a> Scene<'a> {
 
     /// The tail that `/compact` leaves: a share of the request, not of the window.
     pub fn manual_retain(&self) -> Tokens {
-        self.policy.retain_tokens.unwrap_or(share(self.size(), self.policy.retain_ratio)).min(self.limits.retain)
+        self.policy
+            .retain_tokens
+            .unwrap_or(share(self.size(), self.policy.retain_ratio))
+            .min(self.limits.retain)
     }
 
     /// What is known of the model's provider.
@@ -92,7 +132,8 @@ impl<'a> Scene<'a> {
     /// Whether the next request cannot hit the cache, whatever we do.
     pub fn cache_is_cold(&self) -> bool {
         let last = &self.meter.header;
-        last.model != self.route.model || self.route.effort.is_some() && last.effort != self.route.effort
+        last.model != self.route.model
+            || self.route.effort.is_some() && last.effort != self.route.effort
     }
 
     /// Whether `node` must be kept from the model.

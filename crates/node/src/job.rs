@@ -21,13 +21,21 @@ impl Task for Job {
     type JsValue = String;
 
     fn compute(&mut self) -> Result<String> {
-        let work = self.0.take().ok_or_else(|| Error::from_reason("a job ran twice"))?;
+        let work = self
+            .0
+            .take()
+            .ok_or_else(|| Error::from_reason("a job ran twice"))?;
         match catch_unwind(AssertUnwindSafe(work)) {
             Ok(outcome) => outcome.map_err(reason),
             Err(panic) => {
-                let message =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                Err(Error::from_reason(format!("the core panicked: {}", message.unwrap_or("no message"))))
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                Err(Error::from_reason(format!(
+                    "the core panicked: {}",
+                    message.unwrap_or("no message")
+                )))
             }
         }
     }
@@ -38,7 +46,9 @@ impl Task for Job {
 }
 
 /// Runs `work` off the event loop. An error or a panic rejects the promise.
-pub fn spawn(work: impl FnOnce() -> std::result::Result<String, Box<dyn StdError>> + Send + 'static) -> AsyncTask<Job> {
+pub fn spawn(
+    work: impl FnOnce() -> std::result::Result<String, Box<dyn StdError>> + Send + 'static,
+) -> AsyncTask<Job> {
     AsyncTask::new(Job(Some(Box::new(work))))
 }
 

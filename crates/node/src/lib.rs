@@ -53,21 +53,39 @@ impl Engine {
     /// Escaping megabytes as JSON would hold the event loop, so long `texts` come as bytes: with an envelope, those of
     /// its uncut results; without one, that of the last event's message.
     #[napi]
-    pub fn send(&self, events: String, envelope: Option<String>, texts: Option<Vec<Buffer>>) -> AsyncTask<Job> {
+    pub fn send(
+        &self,
+        events: String,
+        envelope: Option<String>,
+        texts: Option<Vec<Buffer>>,
+    ) -> AsyncTask<Job> {
         let shared = Arc::clone(&self.0);
         spawn(move || {
             let mut guard = shared.lock().map_err(|_| "the core panicked earlier")?;
             let engine = guard.as_mut().ok_or("the conversation is closed")?;
-            let mut texts: Vec<String> =
-                texts.iter().flatten().map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect();
-            let mut events = events.lines().map(log::decode).collect::<std::result::Result<Vec<_>, _>>()?;
-            if let Some(log::Event { body: log::Body::Message(message), .. }) = events.last_mut()
+            let mut texts: Vec<String> = texts
+                .iter()
+                .flatten()
+                .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+                .collect();
+            let mut events = events
+                .lines()
+                .map(log::decode)
+                .collect::<std::result::Result<Vec<_>, _>>()?;
+            if let Some(log::Event {
+                body: log::Body::Message(message),
+                ..
+            }) = events.last_mut()
                 && let Some(text) = texts.pop_if(|_| envelope.is_none())
             {
                 message.text = text;
             }
-            events.into_iter().try_for_each(|event| engine.follow(event))?;
-            let output = envelope.map(|json| engine.handle_json(&json, texts)).transpose()?;
+            events
+                .into_iter()
+                .try_for_each(|event| engine.follow(event))?;
+            let output = envelope
+                .map(|json| engine.handle_json(&json, texts))
+                .transpose()?;
             Ok(serde_json::to_string(&output)?)
         })
     }
@@ -77,7 +95,10 @@ impl Engine {
     pub fn close(&self) -> AsyncTask<Job> {
         let shared = Arc::clone(&self.0);
         spawn(move || {
-            shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner).take();
+            shared
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+                .take();
             #[cfg(all(target_os = "linux", target_env = "gnu"))]
             malloc_trim(0);
             Ok(String::new())

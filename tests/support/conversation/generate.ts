@@ -20,9 +20,13 @@ function think(random: Random, say: Phrases, task: Task): string {
 
 /** Search, read, edit and test, and then the same for other functions, for as long as steps are drawn. */
 function* work(project: Project, random: Random, say: Phrases, first: Task, module: Module): Generator<Reply, never> {
-  for (let task = first; ; ) {
+  for (let task = first; ;) {
     const routine = module.routines.find(({ name }) => name === task.name)!
-    const step = (text: string, call: ScriptedCall): Reply => ({ reasoning: think(random, say, task), text, calls: [call] })
+    const step = (text: string, call: ScriptedCall): Reply => ({
+      reasoning: think(random, say, task),
+      text,
+      calls: [call],
+    })
     yield step(say.search(task), project.grep(task.name))
     yield step(say.read(task), project.read(module))
     if (random.between(0, 1)) {
@@ -49,7 +53,12 @@ export function generate({ turns = 10, steps = 8, language = 'en', seed = 1 }: S
   const say = PHRASES[language]
   return Array.from({ length: turns }, (_, index) => {
     const module = random.pick(project.modules)
-    const task = { ...random.pick(module.routines), path: module.path, limit: random.between(1000, 9000), ticket: `TASK-${101 + index}` }
+    const task = {
+      ...random.pick(module.routines),
+      path: module.path,
+      limit: random.between(1000, 9000),
+      ticket: `TASK-${101 + index}`,
+    }
     const calls = work(project, random, say, task, module)
     return {
       prompt: random.pick(say.requests)(task),

@@ -7,14 +7,18 @@ export interface Task extends Routine {
 }
 
 type Phrase = (task: Task) => string
-export type Phrases = Record<'search' | 'read' | 'edit' | 'cover' | 'test' | 'fix' | 'done', Phrase> & Record<'requests' | 'thoughts', Phrase[]>
+export type Phrases = Record<'search' | 'read' | 'edit' | 'cover' | 'test' | 'fix' | 'done', Phrase> &
+  Record<'requests' | 'thoughts', Phrase[]>
 
 export const PHRASES: Record<'en' | 'zh', Phrases> = {
   en: {
     requests: [
-      (t) => `${t.ticket}: ${t.name} in ${t.path} drops valid records. Allow ${t.field} up to ${t.limit}, and keep its signature as it is.`,
-      (t) => `Next is ${t.ticket}. Support says that ${t.name} skips records with a high ${t.field}. Make the limit ${t.limit} and run the tests.`,
-      (t) => `For ${t.ticket}, please set the default ${t.field} limit of ${t.name} to ${t.limit}. Do not add a dependency for it.`,
+      (t) =>
+        `${t.ticket}: ${t.name} in ${t.path} drops valid records. Allow ${t.field} up to ${t.limit}, and keep its signature as it is.`,
+      (t) =>
+        `Next is ${t.ticket}. Support says that ${t.name} skips records with a high ${t.field}. Make the limit ${t.limit} and run the tests.`,
+      (t) =>
+        `For ${t.ticket}, please set the default ${t.field} limit of ${t.name} to ${t.limit}. Do not add a dependency for it.`,
     ],
     search: (t) => `I'll find where ${t.name} is used.`,
     read: (t) => `Reading ${t.path}.`,
@@ -24,24 +28,36 @@ export const PHRASES: Record<'en' | 'zh', Phrases> = {
     fix: (t) => `A record exactly at the limit is dropped, so ${t.name} is off by one. Fixing that.`,
     thoughts: [
       (t) => `${t.name} compares ${t.field} with a default that callers can override through the options.`,
-      (t) => `If another module relies on the old default, changing it in ${t.path} would alter its results too, so I should check before I call this finished.`,
+      (t) =>
+        `If another module relies on the old default, changing it in ${t.path} would alter its results too, so I should check before I call this finished.`,
       () => 'The smallest safe change touches only the default and leaves the loop alone.',
-      (t) => `The comparison is strict, so a record whose ${t.field} is exactly ${t.limit} should pass. I want a test for that boundary.`,
-      (t) => `Wait, the limit could also come from options.${t.name}Limit. A tenant that sets it would not see the new default at all, which is probably intended.`,
-      (t) => `Each skipped ${t.noun} is only logged as a warning, which explains why nobody noticed until a customer complained.`,
-      (t) => `One option is to move ${t.limit} into a shared constant. That would touch every function in ${t.path}, though, and nobody asked for it.`,
-      (t) => `Let me think about a missing ${t.field}. Comparing undefined with a number gives false, so the record is accepted, the same as before.`,
-      (t) => `The store lists every ${t.noun} of the tenant at once. A higher limit means more accepted records but no more queries.`,
+      (t) =>
+        `The comparison is strict, so a record whose ${t.field} is exactly ${t.limit} should pass. I want a test for that boundary.`,
+      (t) =>
+        `Wait, the limit could also come from options.${t.name}Limit. A tenant that sets it would not see the new default at all, which is probably intended.`,
+      (t) =>
+        `Each skipped ${t.noun} is only logged as a warning, which explains why nobody noticed until a customer complained.`,
+      (t) =>
+        `One option is to move ${t.limit} into a shared constant. That would touch every function in ${t.path}, though, and nobody asked for it.`,
+      (t) =>
+        `Let me think about a missing ${t.field}. Comparing undefined with a number gives false, so the record is accepted, the same as before.`,
+      (t) =>
+        `The store lists every ${t.noun} of the tenant at once. A higher limit means more accepted records but no more queries.`,
       (t) => `The line that I replace has to be unique in ${t.path}. It includes the function's name, so it is.`,
-      () => 'I should not assume that the existing tests cover this. If they pass both before and after, they say nothing about the limit.',
-      (t) => `Several functions have almost the same name as ${t.name}, so I need to be sure that I am looking at the right one.`,
+      () =>
+        'I should not assume that the existing tests cover this. If they pass both before and after, they say nothing about the limit.',
+      (t) =>
+        `Several functions have almost the same name as ${t.name}, so I need to be sure that I am looking at the right one.`,
     ],
-    done: (t) => `${t.ticket}: ${t.name} in ${t.path} now has a ${t.field} limit of ${t.limit}. Its signature is unchanged.`,
+    done: (t) =>
+      `${t.ticket}: ${t.name} in ${t.path} now has a ${t.field} limit of ${t.limit}. Its signature is unchanged.`,
   },
   zh: {
     requests: [
-      (t) => `${t.ticket}：${t.path} 里的 ${t.name} 会丢掉有效记录。请把 ${t.field} 的上限改成 ${t.limit}，函数签名保持不变。`,
-      (t) => `接下来处理 ${t.ticket}。客服反馈 ${t.name} 会跳过 ${t.field} 较大的记录，请把上限改为 ${t.limit}，然后运行测试。`,
+      (t) =>
+        `${t.ticket}：${t.path} 里的 ${t.name} 会丢掉有效记录。请把 ${t.field} 的上限改成 ${t.limit}，函数签名保持不变。`,
+      (t) =>
+        `接下来处理 ${t.ticket}。客服反馈 ${t.name} 会跳过 ${t.field} 较大的记录，请把上限改为 ${t.limit}，然后运行测试。`,
       (t) => `关于 ${t.ticket}，请把 ${t.name} 默认的 ${t.field} 上限设为 ${t.limit}，不要为此引入新的依赖。`,
     ],
     search: (t) => `我先查一下哪些地方用到了 ${t.name}。`,

@@ -16,15 +16,13 @@ interface Line {
 }
 
 function toStep({ text, reasoning, calls }: Line): Reply {
-  const scripted = (calls ?? []).map(
-    ({ name, args = {}, result, error }): ScriptedCall => ({
-      // Providers take only such names, and only an object as arguments.
-      name: name.replace(/[^\w-]/g, '_').slice(0, 64),
-      args: args?.constructor === Object ? args : { input: args },
-      result: result ?? undefined,
-      error,
-    }),
-  )
+  const scripted = (calls ?? []).map(({ name, args = {}, result, error }): ScriptedCall => ({
+    // Providers take only such names, and only an object as arguments.
+    name: name.replace(/[^\w-]/g, '_').slice(0, 64),
+    args: args?.constructor === Object ? args : { input: args },
+    result: result ?? undefined,
+    error,
+  }))
   return { text: text ?? '', reasoning: reasoning ?? '', calls: scripted }
 }
 
@@ -32,7 +30,11 @@ function toStep({ text, reasoning, calls }: Line): Reply {
 function shapeSteps(recorded: Reply[]): Reply[] {
   const steps: Reply[] = []
   let unsent: Reply[] = []
-  const gather = (field: 'text' | 'reasoning'): string => unsent.map((step) => step[field]).filter(Boolean).join('\n')
+  const gather = (field: 'text' | 'reasoning'): string =>
+    unsent
+      .map((step) => step[field])
+      .filter(Boolean)
+      .join('\n')
   for (const step of recorded) {
     unsent.push(step)
     if (!step.calls?.length) continue
@@ -44,13 +46,16 @@ function shapeSteps(recorded: Reply[]): Reply[] {
 
 /** Reads a `.jsonl` file, or a `.jsonl.xz` file through the `xz` program. */
 export function readRecording(path: string): Conversation {
-  const bytes = path.endsWith('.xz') ? execFileSync('xz', ['-dc', '--', path], { maxBuffer: Infinity }) : readFileSync(path)
+  const bytes = path.endsWith('.xz')
+    ? execFileSync('xz', ['-dc', '--', path], { maxBuffer: Infinity })
+    : readFileSync(path)
   const conversation: Conversation = []
   const add = (line: Line): void => {
     const current = conversation.at(-1)
     if (line.role === 'user') conversation.push({ prompt: line.text?.trim() ? line.text : '(no text)', steps: [] })
     else if (line.role === 'command') conversation.push({ command: line.text ?? '' })
-    else if (line.role !== 'assistant') throw new Error(`the role is ${JSON.stringify(line.role)}, not user, assistant or command`)
+    else if (line.role !== 'assistant')
+      throw new Error(`the role is ${JSON.stringify(line.role)}, not user, assistant or command`)
     else if (current && 'steps' in current) current.steps.push(toStep(line))
     else throw new Error('an assistant line needs a user line before it')
   }

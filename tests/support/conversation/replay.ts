@@ -39,11 +39,17 @@ export type Pace = <Result>(play: () => Promise<Result>) => Promise<Result>
 const isAnsweredStep = (request: ModelRequest): boolean => request.kind === 'step' && !request.refused
 
 /** Plays `conversation` in a new session of a host, or continues a session. A failed turn does not stop it. */
-export async function replay(target: Host | Session, conversation: Conversation, pace: Pace = (play) => play()): Promise<Outcome> {
+export async function replay(
+  target: Host | Session,
+  conversation: Conversation,
+  pace: Pace = (play) => play(),
+): Promise<Outcome> {
   const host = target instanceof Session ? target.host : target
   const { provider } = host
   const turns = conversation.filter((entry) => 'prompt' in entry)
-  const scripted = turns.flatMap((turn) => turn.steps.flatMap((step) => step.calls ?? [])).filter((call) => call.result !== undefined)
+  const scripted = turns
+    .flatMap((turn) => turn.steps.flatMap((step) => step.calls ?? []))
+    .filter((call) => call.result !== undefined)
   await host.control.call('declareTools', [...new Set(scripted.map((call) => call.name))])
   const session = target instanceof Session ? target : await host.session()
 

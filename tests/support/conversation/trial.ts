@@ -27,7 +27,12 @@ function paddedNotes(request: ModelRequest, chars: number): string {
  * A summary arrives ten steps after it was asked for, or once the agent has stood still for it.
  * `padding` is the number of characters added to its notes.
  */
-export async function trial(host: Host, conversation: Conversation, padding = 0, pace: Pace = (play) => play()): Promise<Trial> {
+export async function trial(
+  host: Host,
+  conversation: Conversation,
+  padding = 0,
+  pace: Pace = (play) => play(),
+): Promise<Trial> {
   const { provider } = host
   const { steps, summaries } = provider
   let playingSince = Infinity
@@ -37,7 +42,8 @@ export async function trial(host: Host, conversation: Conversation, padding = 0,
   const standsStill = async (summary: ModelRequest): Promise<boolean> => {
     const due = steps.requests.length + SUMMARY_STEPS
     while (steps.requests.length < due && !summary.aborted && !hasEnded) {
-      if (performance.now() - Math.max(playingSince, summary.arrivedAt, steps.last.arrivedAt) > STANDSTILL_MS) return true
+      if (performance.now() - Math.max(playingSince, summary.arrivedAt, steps.last.arrivedAt) > STANDSTILL_MS)
+        return true
       await sleep(POLL_MS)
     }
     return false

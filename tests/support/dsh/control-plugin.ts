@@ -78,7 +78,8 @@ function webFront(ctx: Dsh, controller: Dsh): Front {
       if (error) throw error
     },
     fork: async (sessionId) => (await controller.fork({ sessionId })).sessionId,
-    send: (sessionId, content, mode) => controller.prompt({ sessionId, requestId: randomUUID(), mode, content }, new AbortController().signal),
+    send: (sessionId, content, mode) =>
+      controller.prompt({ sessionId, requestId: randomUUID(), mode, content }, new AbortController().signal),
     selectModel: (sessionId, route) => controller.selectModel({ sessionId, ...route }),
   }
 }
@@ -101,12 +102,18 @@ function sdkFront(ctx: Dsh, agentOptions: Route): Front {
       const events = session.snapshotEvents()
       const { buildForkSeed } = await load('dsh-session')
       const meta = { cwd: session.header.cwd, parentSession: id, isSeeded: true }
-      return open({ meta, seed: buildForkSeed?.(events, events.length - 1) ?? events, inheritedEventCount: events.length })
+      return open({
+        meta,
+        seed: buildForkSeed?.(events, events.length - 1) ?? events,
+        inheritedEventCount: events.length,
+      })
     },
     async send(id, parts, mode) {
       const { createUserMessage } = await load('dsh-llm')
       const content = await ctx.get('attachments').admitPromptContent(parts)
-      agentOf(ctx, id)[mode === 'steer' ? 'steer' : 'followup'](createUserMessage({ content, source: { kind: 'user' } }))
+      agentOf(ctx, id)[mode === 'steer' ? 'steer' : 'followup'](
+        createUserMessage({ content, source: { kind: 'user' } }),
+      )
     },
     async selectModel(id, route) {
       if (!selections.has(id)) {
@@ -121,7 +128,8 @@ function sdkFront(ctx: Dsh, agentOptions: Route): Front {
 
 function operations(ctx: Dsh, { route, tools }: Config) {
   let chosen: Front | undefined
-  const front = (): Front => (chosen ??= ctx.get('sessionController') ? webFront(ctx, ctx.get('sessionController')) : sdkFront(ctx, route))
+  const front = (): Front =>
+    (chosen ??= ctx.get('sessionController') ? webFront(ctx, ctx.get('sessionController')) : sdkFront(ctx, route))
   const events = (id: string): LogEvent[] => agentOf(ctx, id).session.snapshotEvents()
 
   const declareTools = (names: string[]): void => {
@@ -160,7 +168,8 @@ function operations(ctx: Dsh, { route, tools }: Config) {
       if (!outcome) throw new Error(`unknown command: ${line}`)
       return outcome.result
     },
-    updateSettings: async (row: string, values: object): Promise<void> => void (await ctx.get('settings').update(row, values)),
+    updateSettings: async (row: string, values: object): Promise<void> =>
+      void (await ctx.get('settings').update(row, values)),
     evaluate: (source: string, args: unknown[]): unknown => new Function(`return ${source}`)()(ctx, ...args),
   }
 }

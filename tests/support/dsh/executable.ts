@@ -13,7 +13,10 @@ const STOP_TIMEOUT_MS = 15_000
 
 export function executable(version: Version): string {
   const platform = `${process.platform === 'darwin' ? 'macos' : process.platform}-${process.arch}`
-  const path = join(TOOLS, `dsh-${RELEASES[version]}/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-${platform}`)
+  const path = join(
+    TOOLS,
+    `dsh-${RELEASES[version]}/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-${platform}`,
+  )
   if (!existsSync(path)) throw new Error(`${path} is missing. Run scripts/setup.`)
   return path
 }
@@ -26,8 +29,12 @@ export interface Exit {
 
 function descendants(root: number): number[] {
   const table = execFileSync('ps', ['-A', '-o', 'pid=', '-o', 'ppid='], { encoding: 'utf8' })
-  const rows = table.trim().split('\n').map((row) => row.trim().split(/\s+/).map(Number))
-  const below = (parent: number): number[] => rows.flatMap(([pid, ppid]) => (ppid === parent ? [pid!, ...below(pid!)] : []))
+  const rows = table
+    .trim()
+    .split('\n')
+    .map((row) => row.trim().split(/\s+/).map(Number))
+  const below = (parent: number): number[] =>
+    rows.flatMap(([pid, ppid]) => (ppid === parent ? [pid!, ...below(pid!)] : []))
   return below(root)
 }
 
@@ -38,7 +45,11 @@ export class DshProcess {
   readonly exited: Promise<Exit>
   readonly #child: ChildProcess
 
-  constructor(version: Version, args: string[], { home, cwd, env }: { home: string; cwd: string; env?: NodeJS.ProcessEnv }) {
+  constructor(
+    version: Version,
+    args: string[],
+    { home, cwd, env }: { home: string; cwd: string; env?: NodeJS.ProcessEnv },
+  ) {
     const inherited = Object.entries(process.env).filter(([name]) => !/^(DSH_|DEEPSEEK_|NODE_TEST_)/.test(name))
     this.#child = spawn(executable(version), args, {
       cwd,
@@ -55,7 +66,9 @@ export class DshProcess {
     this.#child.stdout?.setEncoding('utf8').on('data', (text: string) => (this.stdout += text))
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => (this.stderr += text))
     this.#child.on('error', (error) => (this.stderr += String(error)))
-    this.exited = new Promise((done) => this.#child.on('close', (code) => done({ code, stdout: this.stdout, stderr: this.stderr })))
+    this.exited = new Promise((done) =>
+      this.#child.on('close', (code) => done({ code, stdout: this.stdout, stderr: this.stderr })),
+    )
   }
 
   get pid(): number {
@@ -73,7 +86,8 @@ export class DshProcess {
     const timer = setTimeout(() => void this.kill(), STOP_TIMEOUT_MS)
     await this.exited
     clearTimeout(timer)
-    if (this.#child.signalCode === 'SIGKILL') throw new Error(`DSH did not stop within ${STOP_TIMEOUT_MS} ms.\n${this.stderr}`)
+    if (this.#child.signalCode === 'SIGKILL')
+      throw new Error(`DSH did not stop within ${STOP_TIMEOUT_MS} ms.\n${this.stderr}`)
   }
 
   /** SIGKILL for DSH and for the commands that it started, which it can no longer end. */
@@ -91,7 +105,8 @@ export class DshProcess {
   /** Waits for the end, and throws unless it was a success. */
   async succeeded(): Promise<Exit> {
     const exit = await this.exited
-    if (exit.code !== 0) throw new Error(`dsh ${this.#child.spawnargs.slice(1).join(' ')} failed:\n${exit.stdout}${exit.stderr}`)
+    if (exit.code !== 0)
+      throw new Error(`dsh ${this.#child.spawnargs.slice(1).join(' ')} failed:\n${exit.stdout}${exit.stderr}`)
     return exit
   }
 }

@@ -103,7 +103,8 @@ export class Host {
       for (const folder of [host.home, host.workspace]) mkdirSync(folder, { recursive: true })
       await host.provider.listen()
       await once(host.#controlServer.listen(0, '127.0.0.1'), 'listening')
-      if (!existsSync(host.#profileFolder)) await createProfile(host.version, host.profile, host.home, options.plugins ?? [])
+      if (!existsSync(host.#profileFolder))
+        await createProfile(host.version, host.profile, host.home, options.plugins ?? [])
       await host.restart(options)
       return host
     } catch (error) {
@@ -158,13 +159,19 @@ export class Host {
   /** Posts JSON to a route of the web app, signed in. */
   async post(path: string, body: unknown = {}): Promise<Response> {
     const signIn = await fetch(this.url, { redirect: 'manual' })
-    const cookie = signIn.headers.getSetCookie().map((header) => header.split(';')[0]).join('; ')
+    const cookie = signIn.headers
+      .getSetCookie()
+      .map((header) => header.split(';')[0])
+      .join('; ')
     const headers = { cookie, origin: new URL(this.url).origin, 'content-type': 'application/json' }
     return fetch(new URL(path, this.url), { method: 'POST', headers, body: JSON.stringify(body) })
   }
 
   /** Runs an arrow function inside DSH. It sees no variable of the test; arguments and result travel as JSON. */
-  async evaluate<Args extends unknown[], Result>(run: (ctx: Dsh, ...args: Args) => Result, ...args: Args): Promise<Awaited<Result>> {
+  async evaluate<Args extends unknown[], Result>(
+    run: (ctx: Dsh, ...args: Args) => Result,
+    ...args: Args
+  ): Promise<Awaited<Result>> {
     return (await this.control.call('evaluate', String(run), args)) as Awaited<Result>
   }
 
@@ -175,12 +182,16 @@ export class Host {
   }
 
   /** Stops DSH if it runs, and starts it on the same home. The provider keeps its script, cache and bill. */
-  async restart(changes: Omit<HostOptions, 'version' | 'profile' | 'home' | 'plugins' | 'countTokens'> = {}): Promise<void> {
+  async restart(
+    changes: Omit<HostOptions, 'version' | 'profile' | 'home' | 'plugins' | 'countTokens'> = {},
+  ): Promise<void> {
     await this.stop()
     this.#options = { ...this.#options, ...changes }
-    for (const { id, realWindow, maxOutput } of this.#models) this.provider.limits[id] = { window: realWindow, maxOutput }
+    for (const { id, realWindow, maxOutput } of this.#models)
+      this.provider.limits[id] = { window: realWindow, maxOutput }
     // DSH refuses a live change to a row that --patch overrides, so settings go into the profile.
-    if (changes.settings) writePatch(join(this.#profileFolder, 'cordis.patch.yml'), [{ id: SETTINGS_ROW, config: changes.settings }])
+    if (changes.settings)
+      writePatch(join(this.#profileFolder, 'cordis.patch.yml'), [{ id: SETTINGS_ROW, config: changes.settings }])
     for (const [name, content] of Object.entries(changes.files ?? {})) {
       mkdirSync(dirname(join(this.workspace, name)), { recursive: true })
       writeFileSync(join(this.workspace, name), content)
@@ -189,7 +200,10 @@ export class Host {
 
     const run = await this.#spawn(this.profile === 'web' ? ['--no-open', '--port', '0'] : [])
     try {
-      await until(() => !run.running || (this.#control && (this.profile !== 'web' || this.#announcedUrl)), BOOT_TIMEOUT_MS)
+      await until(
+        () => !run.running || (this.#control && (this.profile !== 'web' || this.#announcedUrl)),
+        BOOT_TIMEOUT_MS,
+      )
       await this.control.call('ready')
     } catch (cause) {
       await run.kill()
@@ -238,7 +252,13 @@ export class Host {
 
   get #models(): Required<Model>[] {
     return [this.#options, ...(this.#options.models ?? [])].map((model) => {
-      const { id = 'deepseek-flash', window = 1_000_000, maxTokens = Math.floor(window * 0.256), realWindow = window, maxOutput = Infinity } = model
+      const {
+        id = 'deepseek-flash',
+        window = 1_000_000,
+        maxTokens = Math.floor(window * 0.256),
+        realWindow = window,
+        maxOutput = Infinity,
+      } = model
       return { id, window, maxTokens, realWindow, maxOutput }
     })
   }
@@ -248,11 +268,19 @@ export class Host {
     // Each model has the abilities of DSH's own default model.
     const toolUpdate = this.version === '0.2' ? 'addition-only' : undefined
     const abilities = { inputModalities: ['text', 'image'], systemPromptUpdate: 'in-history', toolUpdate }
-    const models = this.#models.map(({ id, window, maxTokens }) => ({ id, contextWindow: window, maxTokens, ...abilities }))
+    const models = this.#models.map(({ id, window, maxTokens }) => ({
+      id,
+      contextWindow: window,
+      maxTokens,
+      ...abilities,
+    }))
     const route = { provider: PROVIDER, model: models[0]!.id }
     const control = { port: (this.#controlServer.address() as AddressInfo).port, route, tools: ['emit', ...tools] }
     const patchFile = writePatch(join(this.#scratch, 'test.patch.yml'), [
-      { id: 'llm-deepseek', config: { models, retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } } } },
+      {
+        id: 'llm-deepseek',
+        config: { models, retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } } },
+      },
       { id: 'agent-default-model', config: route },
       // The 0.1.5 executable lacks a package that this row imports.
       ...(this.version === '0.1.5' ? [{ id: 'session-title-llm', disabled: true }] : []),

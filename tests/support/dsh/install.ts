@@ -1,6 +1,18 @@
 // Installed profiles, cached because `dsh plugin add` takes seconds and a copy does not.
 import { hash } from 'node:crypto'
-import { constants, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs'
+import {
+  constants,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from 'node:fs'
 import { join, resolve } from 'node:path'
 import { DshProcess, type Exit, type Profile, TOOLS, type Version, executable } from './executable.ts'
 
@@ -10,7 +22,8 @@ const UNUSED_FOR_MS = 60 * 60 * 1000
 /** The packed plugin under test. */
 export function tideline(): string {
   const tarball = process.env.TIDELINE_TARBALL
-  if (!tarball) throw new Error('TIDELINE_TARBALL is not set. Use scripts/test, or set it to the last line of scripts/pack.')
+  if (!tarball)
+    throw new Error('TIDELINE_TARBALL is not set. Use scripts/test, or set it to the last line of scripts/pack.')
   return resolve(tarball)
 }
 
@@ -49,7 +62,12 @@ export function managePlugins(version: Version, profile: Profile, home: string, 
 }
 
 /** Creates the profile in `home` and adds `plugins`: absolute paths of tarballs, or anything else that pnpm takes. */
-export async function createProfile(version: Version, profile: Profile, home: string, plugins: string[]): Promise<void> {
+export async function createProfile(
+  version: Version,
+  profile: Profile,
+  home: string,
+  plugins: string[],
+): Promise<void> {
   const install = async (into: string): Promise<void> => {
     // DSH writes a profile at its first use.
     await new DshProcess(version, ['--profile', profile, '--dump-config'], { home: into, cwd: into }).succeeded()

@@ -14,12 +14,20 @@ export function logFiles(home: string, id = '*'): string[] {
 export function readLog(path: string): LogEvent[] {
   const frames: Buffer[] = []
   // The file is a chain of frames, and Node decodes one at a time.
-  for (let rest = readFileSync(path); rest.length > 0; ) {
-    const { buffer, engine } = zstdDecompressSync(rest, { info: true }) as unknown as { buffer: Buffer; engine: { bytesWritten: number } }
+  for (let rest = readFileSync(path); rest.length > 0;) {
+    const { buffer, engine } = zstdDecompressSync(rest, { info: true }) as unknown as {
+      buffer: Buffer
+      engine: { bytesWritten: number }
+    }
     frames.push(buffer)
     rest = rest.subarray(engine.bytesWritten)
   }
-  return Buffer.concat(frames).toString().trimEnd().split('\n').slice(1).map((line) => JSON.parse(line))
+  return Buffer.concat(frames)
+    .toString()
+    .trimEnd()
+    .split('\n')
+    .slice(1)
+    .map((line) => JSON.parse(line))
 }
 
 /** Stores `events` as a new session beside the one logged at `path`, and returns its id. */
@@ -27,7 +35,10 @@ export function writeLogBeside(path: string, events: LogEvent[]): string {
   const id = `session-${randomUUID()}`
   const header = JSON.parse(zstdDecompressSync(readFileSync(path)).toString().split('\n', 1)[0]!)
   const frame = (lines: unknown[]): Buffer => {
-    const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('').replaceAll(header.id, id)
+    const text = lines
+      .map((line) => `${JSON.stringify(line)}\n`)
+      .join('')
+      .replaceAll(header.id, id)
     return zstdCompressSync(text, { params: { [constants.ZSTD_c_checksumFlag]: 1 } })
   }
   const folder = join(path, '../..', id)

@@ -42,7 +42,8 @@ export class Session {
   /** One turn in which the model gives `steps`, then its fallback. Throws unless the turn completes. */
   async turn(text: string, ...steps: Answer[]): Promise<void> {
     const end = await this.tryTurn(text, ...steps)
-    if (end.kind !== 'completed') throw new Error(`the turn did not complete: ${JSON.stringify(end)}\n${this.host.stderr}`)
+    if (end.kind !== 'completed')
+      throw new Error(`the turn did not complete: ${JSON.stringify(end)}\n${this.host.stderr}`)
   }
 
   /** Like `turn`, but returns how it ended. Steps that the turn did not reach are dropped. */
@@ -57,7 +58,11 @@ export class Session {
 
   /** Sends a prompt without waiting for the turn. */
   async send(text: string, { images = [], steer = false }: SendOptions = {}): Promise<void> {
-    const attached = images.map((image): Content => ({ type: 'image', mediaType: 'image/png', data: image.toString('base64') }))
+    const attached = images.map((image): Content => ({
+      type: 'image',
+      mediaType: 'image/png',
+      data: image.toString('base64'),
+    }))
     await this.host.control.call('send', this.id, [{ type: 'text', text }, ...attached], steer ? 'steer' : 'queue')
   }
 
@@ -102,7 +107,10 @@ export class Session {
   }
 
   /** Like `host.evaluate`, with this session's agent as the second argument. */
-  async evaluate<Args extends unknown[], Result>(run: (ctx: Dsh, agent: Dsh, ...args: Args) => Result, ...args: Args): Promise<Awaited<Result>> {
+  async evaluate<Args extends unknown[], Result>(
+    run: (ctx: Dsh, agent: Dsh, ...args: Args) => Result,
+    ...args: Args
+  ): Promise<Awaited<Result>> {
     const source = `(ctx, id, ...args) => (${run})(ctx, ctx.agents.get(id), ...args)`
     return (await this.host.control.call('evaluate', source, [this.id, ...args])) as Awaited<Result>
   }

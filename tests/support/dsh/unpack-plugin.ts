@@ -36,7 +36,11 @@ export function apply(_ctx: unknown, { folder }: { folder: string }): void {
     const target = join(folder, 'clients', name)
     copy(join(stubs, name), target)
     copy(join(real, 'lib/client.js'), join(target, 'client.js'))
-    const repaired = { ...stub, exports: { ...stub.exports, './client': './client.js' }, dsh: { client: manifestOf(real).dsh?.client } }
+    const repaired = {
+      ...stub,
+      exports: { ...stub.exports, './client': './client.js' },
+      dsh: { client: manifestOf(real).dsh?.client },
+    }
     writeFileSync(join(target, 'package.json'), JSON.stringify(repaired))
   }
   process.exit(0)

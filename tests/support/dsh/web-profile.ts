@@ -14,7 +14,13 @@ const CUSTOM_PRESET = [
   row('persona', { prefix: 'You are a careful code reviewer.' }),
   row('tool-bash'),
   row('tool-fs'),
-  { id: 'compaction', name: 'cordis:group', group: true, isolate: { compaction: true }, config: [row('compaction-basic'), row('command-compact')] },
+  {
+    id: 'compaction',
+    name: 'cordis:group',
+    group: true,
+    isolate: { compaction: true },
+    config: [row('compaction-basic'), row('command-compact')],
+  },
 ]
 
 // 0.2 cannot resolve its directory picker from dsh-web-app. A row's `disabled` expression is the earliest code that a patch can run.
@@ -37,7 +43,10 @@ function unpackedFiles(version: Version): Promise<string> {
   return cached([executable(version), 'web files'], async (folder) => {
     const plugin = { id: 'unpack', name: join(import.meta.dirname, 'unpack-plugin.ts'), config: { folder } }
     const patch = writePatch(join(folder, 'unpack.yml'), [{ insert: [plugin] }])
-    await new DshProcess(version, ['--profile', 'sdk', '--patch', patch], { home: join(folder, 'home'), cwd: folder }).succeeded()
+    await new DshProcess(version, ['--profile', 'sdk', '--patch', patch], {
+      home: join(folder, 'home'),
+      cwd: folder,
+    }).succeeded()
   })
 }
 
@@ -46,7 +55,15 @@ export async function prepareWeb(version: Version, home: string, documentsDirect
   if (version === '0.2') {
     return [
       { id: 'workspace-controller', config: { documentsDirectory }, disabled: { js: REDIRECT_PICKER } },
-      { insert: [{ id: 'preset-custom', name: '@deepseek-ai/dsh-agent-preset', config: { id: 'custom', plugins: CUSTOM_PRESET } }] },
+      {
+        insert: [
+          {
+            id: 'preset-custom',
+            name: '@deepseek-ai/dsh-agent-preset',
+            config: { id: 'custom', plugins: CUSTOM_PRESET },
+          },
+        ],
+      },
     ]
   }
   const files = await unpackedFiles(version)
@@ -58,6 +75,9 @@ export async function prepareWeb(version: Version, home: string, documentsDirect
   const presets = join(home, 'shipped-presets')
   copyFolder(join(files, 'presets'), presets)
   return [
-    { id: 'agent-presets', config: { default: 'standard', includeShippedRoot: false, roots: [{ path: presets, trust: 'system' }] } },
+    {
+      id: 'agent-presets',
+      config: { default: 'standard', includeShippedRoot: false, roots: [{ path: presets, trust: 'system' }] },
+    },
   ]
 }

@@ -32,7 +32,8 @@ function decodeMessage({ role, content, reasoning_content, tool_calls = [], tool
   })
 }
 
-const event = (choice: object, usage?: object): string => `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }], usage })}\n\n`
+const event = (choice: object, usage?: object): string =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, ...choice }], usage })}\n\n`
 
 export const chatWire: Wire = {
   decode(json) {
@@ -53,9 +54,16 @@ export const chatWire: Wire = {
     const deltas = [
       { role: 'assistant', ...(reasoning && { reasoning_content: reasoning }) },
       ...textPieces.map((content) => ({ content })),
-      ...calls.map(({ id, name, args }, index) => ({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: args } }] })),
+      ...calls.map(({ id, name, args }, index) => ({
+        tool_calls: [{ index, id, type: 'function', function: { name, arguments: args } }],
+      })),
     ]
-    const usage = { prompt_tokens: hit + miss, prompt_cache_hit_tokens: hit, prompt_cache_miss_tokens: miss, completion_tokens: output }
+    const usage = {
+      prompt_tokens: hit + miss,
+      prompt_cache_hit_tokens: hit,
+      prompt_cache_miss_tokens: miss,
+      completion_tokens: output,
+    }
     return {
       content: deltas.map((delta) => event({ delta })),
       ending: [event({ delta: {}, finish_reason: FINISH_REASONS[finish] }, usage), 'data: [DONE]\n\n'],

@@ -26,7 +26,8 @@ function join(role: Message['role'], blocks: Block[]): Message {
     if (block.type === 'text') joined.text += block.text
     else if (block.type === 'thinking') joined.reasoning += block.thinking
     else if (block.type === 'image') joined.images.push(block.source.data)
-    else if (block.type === 'tool_use') joined.calls.push({ id: block.id, name: block.name, args: JSON.stringify(block.input) })
+    else if (block.type === 'tool_use')
+      joined.calls.push({ id: block.id, name: block.name, args: JSON.stringify(block.input) })
     else joined.text += JSON.stringify(block)
   }
   return joined
@@ -47,7 +48,8 @@ function splitUserMessage(blocks: Block[]): Message[] {
   return messages
 }
 
-const event = (type: string, fields: object = {}): string => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`
+const event = (type: string, fields: object = {}): string =>
+  `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`
 
 export const messagesWire: Wire = {
   decode(json) {
@@ -57,8 +59,14 @@ export const messagesWire: Wire = {
       effort: body.output_config?.effort ?? 'off',
       maxTokens: body.max_tokens,
       system: body.system ?? '',
-      tools: (body.tools ?? []).map(({ name, description, input_schema }) => ({ name, description, parameters: input_schema })),
-      messages: body.messages.flatMap(({ role, content }) => (role === 'user' ? splitUserMessage(content) : join(role, content))),
+      tools: (body.tools ?? []).map(({ name, description, input_schema }) => ({
+        name,
+        description,
+        parameters: input_schema,
+      })),
+      messages: body.messages.flatMap(({ role, content }) =>
+        role === 'user' ? splitUserMessage(content) : join(role, content),
+      ),
     }
   },
 
@@ -72,10 +80,17 @@ export const messagesWire: Wire = {
       content.push(event('content_block_stop', { index: index++ }))
     }
     if (reasoning) addBlock({ type: 'thinking', thinking: '' }, [{ type: 'thinking_delta', thinking: reasoning }])
-    if (textPieces.length) addBlock({ type: 'text', text: '' }, textPieces.map((text) => ({ type: 'text_delta', text })))
+    if (textPieces.length)
+      addBlock(
+        { type: 'text', text: '' },
+        textPieces.map((text) => ({ type: 'text_delta', text })),
+      )
     for (const { id, name, args } of calls) {
       addBlock({ type: 'tool_use', id, name, input: {} }, [{ type: 'input_json_delta', partial_json: args }])
     }
-    return { content, ending: [event('message_delta', { delta: { stop_reason: STOP_REASONS[finish] }, usage }), event('message_stop')] }
+    return {
+      content,
+      ending: [event('message_delta', { delta: { stop_reason: STOP_REASONS[finish] }, usage }), event('message_stop')],
+    }
   },
 }

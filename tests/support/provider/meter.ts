@@ -83,7 +83,11 @@ export class Meter {
 
   #extend(prefix: Prefix, message: Message): Prefix<Message> {
     return intern(prefix.longer, message, () => {
-      const blocks = [message.reasoning, message.text, ...message.calls.flatMap((call) => [call.name, call.args])].filter(Boolean)
+      const blocks = [
+        message.reasoning,
+        message.text,
+        ...message.calls.flatMap((call) => [call.name, call.args]),
+      ].filter(Boolean)
       const text = blocks.reduce((sum, block) => sum + this.#count(block) + BLOCK_TOKENS, 0)
       return prefix.tokens + MESSAGE_TOKENS + text + message.images.length * IMAGE_TOKENS
     })

@@ -99,7 +99,12 @@ export class Provider {
     const request = describe(reading, incoming, arrivedAt)
     if (request.kind === 'other' && TITLE_PROMPT.test(request.system)) {
       const usage = { hit: 0, miss: request.tokens, output: 2 }
-      return stream(response, wire, { reasoning: '', textPieces: ['Scripted session'], calls: [], finish: 'stop', usage }, {})
+      return stream(
+        response,
+        wire,
+        { reasoning: '', textPieces: ['Scripted session'], calls: [], finish: 'stop', usage },
+        {},
+      )
     }
 
     const script = { step: this.steps, summary: this.summaries, other: this.others }[request.kind]
@@ -171,7 +176,12 @@ function sendError(response: ServerResponse, { status, message, code, body }: Ht
   response.end(body ?? JSON.stringify({ error: { type: 'invalid_request_error', message, code } }))
 }
 
-async function stream(response: ServerResponse, wire: Wire, completion: Completion, { trickleMs, fault }: Reply): Promise<void> {
+async function stream(
+  response: ServerResponse,
+  wire: Wire,
+  completion: Completion,
+  { trickleMs, fault }: Reply,
+): Promise<void> {
   const { content, ending } = wire.encode(completion)
   response.writeHead(200, { 'content-type': 'text/event-stream' })
   for (const event of content) {

@@ -77,7 +77,11 @@ export function notes(extra = ''): (request: ModelRequest) => string {
 
 /** A summarizer that repeats all the conversation it is shown, on one line. It leaks whatever reaches it. */
 export function copyEverything(request: ModelRequest): string {
-  const shown = request.messages.flatMap(({ reasoning, text, calls }) => [reasoning, text, ...calls.map(({ args }) => args)])
+  const shown = request.messages.flatMap(({ reasoning, text, calls }) => [
+    reasoning,
+    text,
+    ...calls.map(({ args }) => args),
+  ])
   return notes(shown.join(' ').replace(/\s+/g, ' '))(request)
 }
 

@@ -27,13 +27,18 @@ function pairingFault(messages: Message[]): string | undefined {
 
 /** Why the request is malformed, if it is. */
 export function findFault(body: string, request: ModelRequest, { maxOutput }: Limits): string | undefined {
-  if (body.includes('\\ud') && ESCAPED_SURROGATE.test(body)) return 'Failed to parse the request body as JSON: lone surrogate in hex escape'
-  if (request.maxTokens > maxOutput) return `Invalid max_tokens value, the valid range of max_tokens is [1, ${maxOutput}]`
+  if (body.includes('\\ud') && ESCAPED_SURROGATE.test(body))
+    return 'Failed to parse the request body as JSON: lone surrogate in hex escape'
+  if (request.maxTokens > maxOutput)
+    return `Invalid max_tokens value, the valid range of max_tokens is [1, ${maxOutput}]`
   return pairingFault(request.messages)
 }
 
 /** DeepSeek's answer to a request that does not fit. */
 export function deepSeekOverflow({ tokens, maxTokens }: ModelRequest, window: number): HttpError {
   const asked = `${tokens + maxTokens} tokens (${tokens} in the messages, ${maxTokens} in the completion)`
-  return { status: 400, message: `This model's maximum context length is ${window} tokens. However, you requested ${asked}.` }
+  return {
+    status: 400,
+    message: `This model's maximum context length is ${window} tokens. However, you requested ${asked}.`,
+  }
 }

@@ -41,39 +41,82 @@ pub fn run(context: &Context, args: &Sources) -> Result<Verdict> {
             true => report::find_leaks(&log.history()?.0, shelf),
             false => Vec::new(),
         };
-        let (title, audit) = (Ledger::title(&ledger.history), report::audit(&ledger, &book.own.calls, &settings));
-        Ok((Session { identity: log.identity(), title, audit, leaks }, notices))
+        let (title, audit) = (
+            Ledger::title(&ledger.history),
+            report::audit(&ledger, &book.own.calls, &settings),
+        );
+        Ok((
+            Session {
+                identity: log.identity(),
+                title,
+                audit,
+                leaks,
+            },
+            notices,
+        ))
     });
     let mut totals = Totals::default();
-    sessions.iter().for_each(|session| totals += session.audit.totals);
-    let is_tight = sessions.iter().flat_map(|session| &session.leaks).all(|leak| leak.excluded_later);
+    sessions
+        .iter()
+        .for_each(|session| totals += session.audit.totals);
+    let is_tight = sessions
+        .iter()
+        .flat_map(|session| &session.leaks)
+        .all(|leak| leak.excluded_later);
     let measurement = Measurement { totals, sessions };
-    context.console.show(&measurement, |page| draw(page, &measurement))?;
-    Ok(Verdict::good_if(is_tight && !measurement.sessions.is_empty()))
+    context
+        .console
+        .show(&measurement, |page| draw(page, &measurement))?;
+    Ok(Verdict::good_if(
+        is_tight && !measurement.sessions.is_empty(),
+    ))
 }
 
 fn draw(page: &mut Page, Measurement { totals, sessions }: &Measurement) {
     if sessions.is_empty() {
         return;
     }
-    for Session { identity, title, audit, leaks } in sessions.iter().rev() {
+    for Session {
+        identity,
+        title,
+        audit,
+        leaks,
+    } in sessions.iter().rev()
+    {
         if audit.compactions.is_empty() && audit.discarded.is_empty() {
             continue;
         }
         page.gap();
         page.styled(&[(BOLD, identity.short()), (PLAIN, "  "), (PLAIN, title)]);
         if !audit.compactions.is_empty() {
-            let titles =
-                ["Handle", ">Turn", "Compaction", ">Before", ">After", "Call", ">Hit", ">Miss", ">Output", ">Cost"];
+            let titles = [
+                "Handle",
+                ">Turn",
+                "Compaction",
+                ">Before",
+                ">After",
+                "Call",
+                ">Hit",
+                ">Miss",
+                ">Output",
+                ">Cost",
+            ];
             page.table(titles, audit.compactions.iter().flat_map(compaction_rows));
         }
         for call in &audit.discarded {
-            page.line(&format!("A summary was discarded ({}): {}", dollars(&call.spend), call.reason));
+            page.line(&format!(
+                "A summary was discarded ({}): {}",
+                dollars(&call.spend),
+                call.reason
+            ));
         }
         leaks.iter().for_each(|leak| draw_leak(page, leak));
     }
 
-    page.heading(&format!("Tokens and cost of {}", counted(sessions.len(), "session")));
+    page.heading(&format!(
+        "Tokens and cost of {}",
+        counted(sessions.len(), "session")
+    ));
     let parts = [
         ("Replies", &totals.replies),
         ("Failed attempts", &totals.failed_attempts),
@@ -81,18 +124,52 @@ fn draw(page: &mut Page, Measurement { totals, sessions }: &Measurement) {
         ("Discarded summaries", &totals.discarded_summaries),
         ("Prompt enhancements", &totals.enhancements),
     ];
-    let rows = parts.into_iter().filter(|(_, spend)| spend.calls > 0).chain([("Total", &totals.total)]);
+    let rows = parts
+        .into_iter()
+        .filter(|(_, spend)| spend.calls > 0)
+        .chain([("Total", &totals.total)]);
     let rows = rows.map(|(label, spend)| {
         let [hit, miss, output, cost] = figures(spend);
-        [label.to_owned(), count(spend.calls), hit, miss, output, percent(spend.hit_rate()), cost]
+        [
+            label.to_owned(),
+            count(spend.calls),
+            hit,
+            miss,
+            output,
+            percent(spend.hit_rate()),
+            cost,
+        ]
     });
-    page.table(["", ">Calls", ">Hit", ">Miss", ">Output", ">Hit rate", ">Cost"], rows);
+    page.table(
+        [
+            "",
+            ">Calls",
+            ">Hit",
+            ">Miss",
+            ">Output",
+            ">Hit rate",
+            ">Cost",
+        ],
+        rows,
+    );
     page.gap();
-    caveats(&totals.total).iter().for_each(|caveat| page.line(caveat));
-    let compactions = counted(sessions.iter().map(|session| session.audit.compactions.len()).sum(), "compaction");
+    caveats(&totals.total)
+        .iter()
+        .for_each(|caveat| page.line(caveat));
+    let compactions = counted(
+        sessions
+            .iter()
+            .map(|session| session.audit.compactions.len())
+            .sum(),
+        "compaction",
+    );
     match sessions.iter().flat_map(|session| &session.leaks).count() {
-        0 => page.line(&format!("{compactions}. No text of an excluded turn reached a checkpoint.")),
-        _ => page.line(&format!("{compactions}. Text of an excluded turn is in a checkpoint: see above.")),
+        0 => page.line(&format!(
+            "{compactions}. No text of an excluded turn reached a checkpoint."
+        )),
+        _ => page.line(&format!(
+            "{compactions}. Text of an excluded turn is in a checkpoint: see above."
+        )),
     }
 }
 
@@ -100,7 +177,12 @@ fn figures(spend: &Spend) -> [String; 4] {
     if spend.calls == 0 && spend.unreported > 0 {
         return [UNKNOWN; 4].map(str::to_owned);
     }
-    [count(spend.usage.hit), count(spend.usage.miss), count(spend.usage.output), dollars(spend)]
+    [
+        count(spend.usage.hit),
+        count(spend.usage.miss),
+        count(spend.usage.output),
+        dollars(spend),
+    ]
 }
 
 /// A row for the summary call, if there was one, and a row for the request that followed.
@@ -111,15 +193,38 @@ fn compaction_rows(done: &AuditedCompaction) -> Vec<[String; 10]> {
         method if done.cause == Some(Cause::Rent) => format!("{} to save cost", words(method)),
         method => format!("{}, {}", words(method), words(done.cause)),
     };
-    let mut about = [format!("#{}", done.handle), count(done.turn), what, maybe(done.before), maybe(done.after)];
-    let calls = [("summary", done.summary), ("next request", done.next_request)];
-    let mut calls: Vec<_> = calls.into_iter().filter_map(|(call, spend)| Some((call, figures(&spend?)))).collect();
+    let mut about = [
+        format!("#{}", done.handle),
+        count(done.turn),
+        what,
+        maybe(done.before),
+        maybe(done.after),
+    ];
+    let calls = [
+        ("summary", done.summary),
+        ("next request", done.next_request),
+    ];
+    let mut calls: Vec<_> = calls
+        .into_iter()
+        .filter_map(|(call, spend)| Some((call, figures(&spend?))))
+        .collect();
     if calls.is_empty() {
         calls.push(("none yet", Default::default()));
     }
     let rows = calls.into_iter().map(|(call, [hit, miss, output, cost])| {
         let [handle, turn, what, before, after] = std::mem::take(&mut about);
-        [handle, turn, what, before, after, call.to_owned(), hit, miss, output, cost]
+        [
+            handle,
+            turn,
+            what,
+            before,
+            after,
+            call.to_owned(),
+            hit,
+            miss,
+            output,
+            cost,
+        ]
     });
     rows.collect()
 }
@@ -129,9 +234,16 @@ fn draw_leak(page: &mut Page, leak: &Leak) {
         true => (WARNING, "Note", "excluded after it was written"),
         false => (BAD, "Leak", "excluded before it was written"),
     };
-    let text = format!(": checkpoint #{} holds text of turn {}, {when}", leak.handle, describe_turns(&leak.turns));
+    let text = format!(
+        ": checkpoint #{} holds text of turn {}, {when}",
+        leak.handle,
+        describe_turns(&leak.turns)
+    );
     page.styled(&[(style, label), (PLAIN, &text)]);
-    leak.text.iter().take(SHOWN_PHRASES).for_each(|phrase| page.line(&format!("  {phrase}")));
+    leak.text
+        .iter()
+        .take(SHOWN_PHRASES)
+        .for_each(|phrase| page.line(&format!("  {phrase}")));
     if let Some(more @ 1..) = leak.text.len().checked_sub(SHOWN_PHRASES) {
         page.styled(&[(DIM, &format!("  and {more} more, which --json lists"))]);
     }

@@ -67,7 +67,9 @@ pub fn run(context: &Context, command: Command) -> Result<Verdict> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tideline", &mut script);
             let script = String::from_utf8_lossy(&script);
-            context.console.show(&json!({ "script": script }), |page| page.line(script.trim_end()))?;
+            context.console.show(&json!({ "script": script }), |page| {
+                page.line(script.trim_end())
+            })?;
             Ok(Verdict::Good)
         }
     }
@@ -85,7 +87,13 @@ impl Context {
 
     /// The settings of the home that the newest of these logs lies in.
     fn settings(&self, logs: &[Log], sources: &SettingSources) -> Result<Typed> {
-        settings::load(&self.console, &logs.first().map_or(self.home.clone(), |log| self.home_of(log)), sources)
+        settings::load(
+            &self.console,
+            &logs
+                .first()
+                .map_or(self.home.clone(), |log| self.home_of(log)),
+            sources,
+        )
     }
 
     /// Does `work` for each log on every core, and keeps only its results, in order. A failure is reported and left out.
@@ -94,7 +102,10 @@ impl Context {
         for log in logs {
             shelves.entry(self.home_of(log)).or_insert_with_key(|home| {
                 let (shelf, errors) = home.shelf();
-                errors.iter().for_each(|error| self.console.warn(format!("{error}. Its marks and calls are left out")));
+                errors.iter().for_each(|error| {
+                    self.console
+                        .warn(format!("{error}. Its marks and calls are left out"))
+                });
                 shelf
             });
         }
@@ -107,8 +118,13 @@ impl Context {
         let outcomes: Vec<Read<T>> = outcomes.collect();
         progress.finish_and_clear();
         let results = logs.iter().zip(outcomes).filter_map(|(log, outcome)| {
-            let (result, notices) = outcome.inspect_err(|error| self.console.error(error)).ok()?;
-            notices.iter().for_each(|notice| self.console.warn(format!("{}: {notice}", log.path.display())));
+            let (result, notices) = outcome
+                .inspect_err(|error| self.console.error(error))
+                .ok()?;
+            notices.iter().for_each(|notice| {
+                self.console
+                    .warn(format!("{}: {notice}", log.path.display()))
+            });
             Some(result)
         });
         results.collect()
@@ -119,14 +135,23 @@ impl Context {
         let logs = self.select(args.target.as_slice())?;
         let choices = logs.len();
         let Some(log) = logs::newest(logs) else {
-            return if self.console.has_errors() { Ok(None) } else { Err(Error::NoLog) };
+            return if self.console.has_errors() {
+                Ok(None)
+            } else {
+                Err(Error::NoLog)
+            };
         };
         if choices > 1 {
-            self.console.note(format!("this is {}, the newest of {choices} sessions", log.id()));
+            self.console.note(format!(
+                "this is {}, the newest of {choices} sessions",
+                log.id()
+            ));
         }
         let chosen = std::slice::from_ref(&log);
         let settings = self.settings(chosen, &args.settings)?.parsed();
-        let conversation = self.each(chosen, |log, shelf| log.conversation(&settings, shelf)).pop();
+        let conversation = self
+            .each(chosen, |log, shelf| log.conversation(&settings, shelf))
+            .pop();
         Ok(conversation.map(|conversation| (log, conversation)))
     }
 }
@@ -136,7 +161,9 @@ fn progress(bytes: u64) -> ProgressBar {
     if bytes < LONG_WORK_BYTES {
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{spinner} Reading {bar:30} {bytes} of {total_bytes}, {elapsed}");
+    let style = ProgressStyle::with_template(
+        "{spinner} Reading {bar:30} {bytes} of {total_bytes}, {elapsed}",
+    );
     let bar = ProgressBar::new(bytes).with_style(style.expect("the template is valid"));
     bar.enable_steady_tick(Duration::from_millis(100));
     bar

@@ -21,16 +21,27 @@ pub fn run(context: &Context, args: &Preview) -> Result<Verdict> {
     // A stray byte in a build log is no reason to withhold its preview.
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{feff}');
-    let (content, shape) =
-        (preview::classify(text, args.failed), Shape { head_chars: args.head, tail_chars: args.tail });
-    let shown = if args.plain { preview::plain(text, None, shape) } else { preview::smart(text, content, None, shape) };
+    let (content, shape) = (
+        preview::classify(text, args.failed),
+        Shape {
+            head_chars: args.head,
+            tail_chars: args.tail,
+        },
+    );
+    let shown = if args.plain {
+        preview::plain(text, None, shape)
+    } else {
+        preview::smart(text, content, None, shape)
+    };
     let is_cut = shown != text;
 
     if context.console.is_json || std::io::stdout().is_terminal() {
         let kind = format!("{content:?}");
         let kind = kind[..1].to_lowercase() + &kind[1..];
         let report = json!({ "content": kind, "isCut": is_cut, "characters": text.chars().count(), "preview": shown });
-        context.console.show(&report, |page| page.line(shown.trim_end_matches('\n')))?;
+        context
+            .console
+            .show(&report, |page| page.line(shown.trim_end_matches('\n')))?;
     } else if is_cut {
         context.console.raw((shown + "\n").as_bytes())?;
     } else {

@@ -53,22 +53,43 @@ pub fn run(context: &Context, args: &Sources) -> Result<Verdict> {
     });
     sessions.sort_by_key(|session| std::cmp::Reverse(session.overview.updated_at));
     let total: Spend = sessions.iter().map(|session| session.overview.spend).sum();
-    context.console.show(&json!({ "sessions": sessions, "total": total }), |page| {
-        if sessions.is_empty() {
-            return;
-        }
-        page.table(
-            ["Session", "Updated", ">Turns", ">Tokens", ">Compactions", ">Cost", "Title"],
-            sessions.iter().map(row),
-        );
-        page.gap();
-        page.line(&format!("{}, cost {}", counted(sessions.len(), "session"), dollars(&total)));
-        caveats(&total).iter().for_each(|caveat| page.line(caveat));
-    })?;
+    context
+        .console
+        .show(&json!({ "sessions": sessions, "total": total }), |page| {
+            if sessions.is_empty() {
+                return;
+            }
+            page.table(
+                [
+                    "Session",
+                    "Updated",
+                    ">Turns",
+                    ">Tokens",
+                    ">Compactions",
+                    ">Cost",
+                    "Title",
+                ],
+                sessions.iter().map(row),
+            );
+            page.gap();
+            page.line(&format!(
+                "{}, cost {}",
+                counted(sessions.len(), "session"),
+                dollars(&total)
+            ));
+            caveats(&total).iter().for_each(|caveat| page.line(caveat));
+        })?;
     Ok(Verdict::good_if(!sessions.is_empty()))
 }
 
-fn row(Session { identity, kind, overview, .. }: &Session) -> [String; 7] {
+fn row(
+    Session {
+        identity,
+        kind,
+        overview,
+        ..
+    }: &Session,
+) -> [String; 7] {
     let label = match kind {
         Kind::Conversation => "",
         Kind::Fork => "[fork] ",

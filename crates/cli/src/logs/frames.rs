@@ -19,11 +19,19 @@ pub struct Frames {
 
 impl Frames {
     pub fn new(file: BufReader<File>) -> io::Result<Self> {
-        Ok(Self { file, decoder: Decoder::new()?, consumed: 0, frame_start: 0 })
+        Ok(Self {
+            file,
+            decoder: Decoder::new()?,
+            consumed: 0,
+            frame_start: 0,
+        })
     }
 
     fn damage(&self, cause: impl std::fmt::Display) -> io::Error {
-        io::Error::other(format!("the zstd frame at byte {} is damaged: {cause}", self.frame_start))
+        io::Error::other(format!(
+            "the zstd frame at byte {} is damaged: {cause}",
+            self.frame_start
+        ))
     }
 
     /// Whether a whole frame starts inside the unfinished one.
@@ -31,7 +39,9 @@ impl Frames {
         let start = (self.frame_start + 1).max(self.consumed.saturating_sub(HIDDEN_FRAME_BYTES));
         let mut end = Vec::new();
         self.file.seek(SeekFrom::Start(start))?;
-        (&mut self.file).take(self.consumed - start).read_to_end(&mut end)?;
+        (&mut self.file)
+            .take(self.consumed - start)
+            .read_to_end(&mut end)?;
         let mut starts = memchr::memmem::find_iter(&end, &MAGIC);
         Ok(starts.any(|at| zstd::zstd_safe::find_frame_compressed_size(&end[at..]).is_ok()))
     }
@@ -63,7 +73,11 @@ impl Read for Frames {
             }
             if is_at_end {
                 let is_damaged = self.hides_a_frame()?;
-                return Err(if is_damaged { self.damage("it has no end") } else { ErrorKind::UnexpectedEof.into() });
+                return Err(if is_damaged {
+                    self.damage("it has no end")
+                } else {
+                    ErrorKind::UnexpectedEof.into()
+                });
             }
         }
     }

@@ -38,7 +38,10 @@ impl Identity {
     /// Enough of the id to name the session on a command line.
     pub fn short(&self) -> &str {
         let id = self.id.trim_start_matches("session-");
-        let is_uuid = id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        let is_uuid = id.len() == 36
+            && id
+                .bytes()
+                .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
         if is_uuid { &id[..8] } else { &self.id }
     }
 }
@@ -52,7 +55,10 @@ impl Log {
     }
 
     pub fn identity(&self) -> Identity {
-        Identity { id: self.id().to_owned(), path: self.path.display().to_string() }
+        Identity {
+            id: self.id().to_owned(),
+            path: self.path.display().to_string(),
+        }
     }
 
     /// The quickest read: the model calls, without the text of replies and results.
@@ -65,14 +71,16 @@ impl Log {
     /// Every message, with no token counted.
     pub fn history(&self) -> Read<History> {
         let mut history = History::new(self.preamble.info.clone());
-        let notices = Reader::open(&self.path)?.events(log::decode, |event| history.apply(event).map(drop))?;
+        let notices = Reader::open(&self.path)?
+            .events(log::decode, |event| history.apply(event).map(drop))?;
         Ok((history, notices))
     }
 
     /// All that the plugin would know.
     pub fn conversation(&self, settings: &Settings, shelf: &Shelf) -> Read<Conversation> {
         let mut conversation = Conversation::new(self.preamble.info.clone());
-        let notices = Reader::open(&self.path)?.events(log::decode, |event| conversation.follow(event))?;
+        let notices =
+            Reader::open(&self.path)?.events(log::decode, |event| conversation.follow(event))?;
         conversation.settings = settings.clone();
         conversation.book = shelf.book(&conversation.history);
         Ok((conversation, notices))

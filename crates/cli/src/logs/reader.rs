@@ -32,16 +32,32 @@ impl<'a> Reader<'a> {
         let mut file = BufReader::with_capacity(BUFFER_BYTES, open(path)?);
         let failed = |error| Error::file(path, error);
         let source: Box<dyn BufRead> = match file.fill_buf().map_err(failed)?.starts_with(&MAGIC) {
-            true => Box::new(BufReader::with_capacity(BUFFER_BYTES, Frames::new(file).map_err(failed)?)),
+            true => Box::new(BufReader::with_capacity(
+                BUFFER_BYTES,
+                Frames::new(file).map_err(failed)?,
+            )),
             false => Box::new(file),
         };
-        Ok(Self { path, source, line: Vec::new(), number: 0, bytes: 0, is_torn: false })
+        Ok(Self {
+            path,
+            source,
+            line: Vec::new(),
+            number: 0,
+            bytes: 0,
+            is_torn: false,
+        })
     }
 
     fn error(&self, cause: impl ToString) -> Error {
         // The parser sees one line at a time, so its own line number would mislead.
-        let cause = cause.to_string().replace(" at line 1 column ", " at column ");
-        Error::Line { path: self.path.to_owned(), line: self.number, cause }
+        let cause = cause
+            .to_string()
+            .replace(" at line 1 column ", " at column ");
+        Error::Line {
+            path: self.path.to_owned(),
+            line: self.number,
+            cause,
+        }
     }
 
     /// Moves to the next line that is not blank. False at the end.
@@ -49,7 +65,10 @@ impl<'a> Reader<'a> {
         while !self.is_torn {
             self.line.clear();
             self.number += 1;
-            match (&mut self.source).take(MOST_LINE_BYTES + 1).read_until(b'\n', &mut self.line) {
+            match (&mut self.source)
+                .take(MOST_LINE_BYTES + 1)
+                .read_until(b'\n', &mut self.line)
+            {
                 Ok(0) => break,
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => self.is_torn = true,
@@ -57,10 +76,17 @@ impl<'a> Reader<'a> {
             }
             self.bytes += self.line.len() as u64;
             if self.line.len() as u64 > MOST_LINE_BYTES {
-                return Err(self.error(format!("the line is longer than the limit of {} MiB", MOST_LINE_BYTES >> 20)));
+                return Err(self.error(format!(
+                    "the line is longer than the limit of {} MiB",
+                    MOST_LINE_BYTES >> 20
+                )));
             }
             if self.bytes > MOST_LOG_BYTES || self.number > MOST_LINES {
-                let limits = format!("{} GiB or {} million lines", MOST_LOG_BYTES >> 30, MOST_LINES / 1_000_000);
+                let limits = format!(
+                    "{} GiB or {} million lines",
+                    MOST_LOG_BYTES >> 30,
+                    MOST_LINES / 1_000_000
+                );
                 return Err(self.error(format!("the log is larger than the limit of {limits}")));
             }
             if !self.line.trim_ascii().is_empty() {
@@ -73,7 +99,10 @@ impl<'a> Reader<'a> {
     /// Reads the first line.
     pub fn preamble(&mut self) -> Result<Preamble> {
         let path = self.path;
-        let other_file = |cause: String| Error::NotALog { path: path.to_owned(), cause };
+        let other_file = |cause: String| Error::NotALog {
+            path: path.to_owned(),
+            cause,
+        };
         if !self.advance()? {
             return Err(other_file("the file holds no whole line".to_owned()));
         }
@@ -93,8 +122,8 @@ impl<'a> Reader<'a> {
         let preamble = self.preamble()?;
         let (mut seed_length, mut next_seq, mut gap): (_, Seq, _) = (preamble.seed_length, 0, None);
         while self.advance()? {
-            let decoded =
-                utf8(&self.line).and_then(|line| decode(line.trim_ascii()).map_err(|error| error.to_string()));
+            let decoded = utf8(&self.line)
+                .and_then(|line| decode(line.trim_ascii()).map_err(|error| error.to_string()));
             let event = match decoded {
                 Ok(event) => event,
                 Err(_) if !self.line.ends_with(b"\n") => {
@@ -104,21 +133,40 @@ impl<'a> Reader<'a> {
                 Err(cause) => return Err(self.error(cause)),
             };
             if event.seq < next_seq && !matches!(event.body, Body::Other) {
-                return Err(self.error(format!("event {} comes after event {}", event.seq, next_seq - 1)));
+                return Err(self.error(format!(
+                    "event {} comes after event {}",
+                    event.seq,
+                    next_seq - 1
+                )));
             }
             if event.seq > next_seq && preamble.numbers_every_line() {
-                gap.get_or_insert(format!("event {next_seq} is missing before line {}", self.number));
+                gap.get_or_insert(format!(
+                    "event {next_seq} is missing before line {}",
+                    self.number
+                ));
             }
             next_seq = next_seq.max(event.seq.saturating_add(1));
             if seed_length.take_if(|length| event.seq >= *length).is_some() {
-                follow(Event { body: Body::Inherited, ..event }).map_err(|error| self.error(error))?;
+                follow(Event {
+                    body: Body::Inherited,
+                    ..event
+                })
+                .map_err(|error| self.error(error))?;
             }
             follow(event).map_err(|error| self.error(error))?;
         }
         if seed_length.is_some() {
-            follow(Event { seq: next_seq, time: 0, body: Body::Inherited }).map_err(|error| self.error(error))?;
+            follow(Event {
+                seq: next_seq,
+                time: 0,
+                body: Body::Inherited,
+            })
+            .map_err(|error| self.error(error))?;
         }
         let torn = "the log ends in the middle of a write. Every whole event before that was read";
-        Ok(gap.into_iter().chain(self.is_torn.then(|| torn.to_owned())).collect())
+        Ok(gap
+            .into_iter()
+            .chain(self.is_torn.then(|| torn.to_owned()))
+            .collect())
     }
 }

@@ -18,11 +18,17 @@ pub fn maybe(number: Option<u64>) -> String {
 
 /// `1 turn`, `2 turns`.
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 pub fn percent(share: Option<f64>) -> String {
-    share.map_or(UNKNOWN.to_owned(), |share| format!("{}%", (share * 100.0).round() as i64))
+    share.map_or(UNKNOWN.to_owned(), |share| {
+        format!("{}%", (share * 100.0).round() as i64)
+    })
 }
 
 /// With a `+` where some calls have no known prices.
@@ -38,15 +44,20 @@ pub fn dollars(spend: &Spend) -> String {
 
 /// What to say under a table that holds this sum.
 pub fn caveats(spend: &Spend) -> Vec<String> {
-    let unpriced = "Cost leaves out {} to models with no known prices. Give them under modelPolicies.";
+    let unpriced =
+        "Cost leaves out {} to models with no known prices. Give them under modelPolicies.";
     let unreported = "Not counted: {} that ended before the provider reported usage.";
     let caveats = [(spend.unpriced, unpriced), (spend.unreported, unreported)].into_iter();
-    caveats.filter(|(calls, _)| *calls > 0).map(|(calls, text)| text.replace("{}", &counted(calls, "call"))).collect()
+    caveats
+        .filter(|(calls, _)| *calls > 0)
+        .map(|(calls, text)| text.replace("{}", &counted(calls, "call")))
+        .collect()
 }
 
 /// Milliseconds since 1970, as DSH logs them.
 pub fn millis(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+    time.duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as u64)
 }
 
 /// How long ago a logged time was.
@@ -63,5 +74,12 @@ pub fn age(time: u64) -> String {
 pub fn words(value: impl serde::Serialize) -> String {
     let name = serde_json::to_value(value).unwrap_or_default();
     let parts = name.as_str().unwrap_or_default().chars();
-    parts.flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain(c.to_lowercase())).collect()
+    parts
+        .flat_map(|c| {
+            c.is_uppercase()
+                .then_some(' ')
+                .into_iter()
+                .chain(c.to_lowercase())
+        })
+        .collect()
 }

@@ -35,15 +35,21 @@ impl Console {
             ColorChoice::Never => anstream::ColorChoice::Never,
         }
         .write_global();
-        Self { is_json, has_errors: AtomicBool::new(false) }
+        Self {
+            is_json,
+            has_errors: AtomicBool::new(false),
+        }
     }
 
     /// Prints `report` as JSON, or else the page that `draw` fills.
     pub fn show(&self, report: &impl Serialize, draw: impl FnOnce(&mut Page)) -> Result<()> {
         if self.is_json {
-            let json = serde_json::to_string_pretty(report).map_err(|error| Error::Output(error.into()))?;
+            let json = serde_json::to_string_pretty(report)
+                .map_err(|error| Error::Output(error.into()))?;
             // JSON's own escapes stop at the ASCII controls.
-            let escaped = replace(&json, |c| (c >= '\x7f' && is_harmful(c)).then(|| format!("\\u{:04x}", c as u32)));
+            let escaped = replace(&json, |c| {
+                (c >= '\x7f' && is_harmful(c)).then(|| format!("\\u{:04x}", c as u32))
+            });
             return self.raw((escaped + "\n").as_bytes());
         }
         let mut page = Page::default();
@@ -76,24 +82,36 @@ impl Console {
 }
 
 fn write(mut out: impl Write, bytes: &[u8]) -> Result<()> {
-    out.write_all(bytes).and_then(|()| out.flush()).map_err(Error::Output)
+    out.write_all(bytes)
+        .and_then(|()| out.flush())
+        .map_err(Error::Output)
 }
 
 fn tell(style: Style, label: &str, text: impl Display) {
-    let line = format!("{style}{label}{style:#}: {}\n", harmless(&text.to_string()).replace('\n', " "));
+    let line = format!(
+        "{style}{label}{style:#}: {}\n",
+        harmless(&text.to_string()).replace('\n', " ")
+    );
     // With standard error closed, there is nobody left to tell.
     let _ = write(anstream::stderr(), line.as_bytes());
 }
 
 /// Whether a terminal would act on it, or reorder the text around it.
 fn is_harmful(c: char) -> bool {
-    c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() && !matches!(c, '\n' | '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `text` with each control character shown as a symbol, such as ␛.
 pub fn harmless(text: &str) -> String {
-    let picture = |c: char| char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or('\u{fffd}');
-    replace(&text.replace("\r\n", "\n"), |c| is_harmful(c).then(|| picture(c).to_string()))
+    let picture = |c: char| {
+        char::from_u32(0x2400 + c as u32)
+            .filter(|_| c < ' ')
+            .unwrap_or('\u{fffd}')
+    };
+    replace(&text.replace("\r\n", "\n"), |c| {
+        is_harmful(c).then(|| picture(c).to_string())
+    })
 }
 
 fn replace(text: &str, substitute: impl Fn(char) -> Option<String>) -> String {

@@ -18,7 +18,11 @@ impl Page {
 
     /// One line, in parts with a style each.
     pub fn styled(&mut self, parts: &[(Style, &str)]) {
-        self.0.extend(parts.iter().map(|(style, text)| format!("{style}{}{style:#}", harmless(text))));
+        self.0.extend(
+            parts
+                .iter()
+                .map(|(style, text)| format!("{style}{}{style:#}", harmless(text))),
+        );
         self.0.push('\n');
     }
 
@@ -39,17 +43,31 @@ impl Page {
     }
 
     /// A column whose title starts with `>` is aligned to the right.
-    pub fn table<const N: usize>(&mut self, titles: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    pub fn table<const N: usize>(
+        &mut self,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
         let header = titles.map(|title| title.trim_start_matches('>').to_owned());
-        let rows: Vec<[String; N]> =
-            std::iter::once(header).chain(rows).map(|row| row.map(|text| cell(&text))).collect();
-        let widths: [usize; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+        let rows: Vec<[String; N]> = std::iter::once(header)
+            .chain(rows)
+            .map(|row| row.map(|text| cell(&text)))
+            .collect();
+        let widths: [usize; N] =
+            std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
         for (number, row) in rows.iter().enumerate() {
             let cells = (0..N).map(|at| {
                 let (text, padding) = (&row[at], " ".repeat(widths[at] - row[at].width()));
-                if titles[at].starts_with('>') { format!("{padding}{text}") } else { format!("{text}{padding}") }
+                if titles[at].starts_with('>') {
+                    format!("{padding}{text}")
+                } else {
+                    format!("{text}{padding}")
+                }
             });
-            self.styled(&[(if number == 0 { DIM } else { PLAIN }, cells.collect::<Vec<_>>().join("  ").trim_end())]);
+            self.styled(&[(
+                if number == 0 { DIM } else { PLAIN },
+                cells.collect::<Vec<_>>().join("  ").trim_end(),
+            )]);
         }
     }
 }

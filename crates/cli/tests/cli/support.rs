@@ -18,20 +18,36 @@ pub struct Run {
 }
 
 impl From<Output> for Run {
-    fn from(Output { status, stdout, stderr }: Output) -> Self {
+    fn from(
+        Output {
+            status,
+            stdout,
+            stderr,
+        }: Output,
+    ) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: status.code().unwrap(), out: text(stdout), err: text(stderr) }
+        Self {
+            code: status.code().unwrap(),
+            out: text(stdout),
+            err: text(stderr),
+        }
     }
 }
 
 impl Run {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.out, self.err))
     }
 
     #[track_caller]
     pub fn tells(self, code: i32, text: &str) -> Self {
-        assert!(self.code == code && self.err.contains(text), "exit {}: {}", self.code, self.err);
+        assert!(
+            self.code == code && self.err.contains(text),
+            "exit {}: {}",
+            self.code,
+            self.err
+        );
         self
     }
 }
@@ -43,7 +59,9 @@ impl Home {
 
     pub fn with(logs: &[&Log]) -> Self {
         let home = Self::new();
-        logs.iter().for_each(|log| drop(home.put(log.id(), "session.v4.jsonl.zstd", log.frames().concat())));
+        logs.iter().for_each(|log| {
+            drop(home.put(log.id(), "session.v4.jsonl.zstd", log.frames().concat()))
+        });
         home
     }
 
@@ -69,12 +87,19 @@ impl Home {
             "calls": calls,
         });
         let document = json!({ "version": 1, "record": record });
-        self.write(&format!("storages/tideline/conversations/{id}.json"), document.to_string());
+        self.write(
+            &format!("storages/tideline/conversations/{id}.json"),
+            document.to_string(),
+        );
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tideline"));
-        command.args(args).env("DSH_HOME", self.path()).env_remove("CLICOLOR_FORCE").current_dir(self.path());
+        command
+            .args(args)
+            .env("DSH_HOME", self.path())
+            .env_remove("CLICOLOR_FORCE")
+            .current_dir(self.path());
         command
     }
 
@@ -112,8 +137,13 @@ pub struct Log {
 
 impl Log {
     pub fn new(id: &str) -> Self {
-        let header = json!({ "type": "session", "version": 4, "id": id, "createdAt": 0, "cwd": "/work" });
-        let mut log = Self { header, events: Vec::new(), turns: 0 };
+        let header =
+            json!({ "type": "session", "version": 4, "id": id, "createdAt": 0, "cwd": "/work" });
+        let mut log = Self {
+            header,
+            events: Vec::new(),
+            turns: 0,
+        };
         log.route(FLASH, &["bash"]);
         log.event("request/context", json!({ "contextWindow": 1_000_000 }));
         log
@@ -123,7 +153,11 @@ impl Log {
     pub fn short(id: &str) -> Self {
         let mut log = Self::new(id);
         log.turn("Rename the parser", "Renamed it to Reader.", [0, 100, 10]);
-        log.turn("Now try the quokka_cache_7731 approach", "That failed.", [100, 50, 20]);
+        log.turn(
+            "Now try the quokka_cache_7731 approach",
+            "That failed.",
+            [100, 50, 20],
+        );
         log
     }
 
@@ -134,14 +168,16 @@ impl Log {
     pub fn fork(&self, id: &str) -> Self {
         let mut fork = self.clone();
         (fork.header["id"], fork.header["parentSession"]) = (id.into(), self.id().into());
-        (fork.header["isSeeded"], fork.header["createdAt"]) = (true.into(), (1000 * self.events.len()).into());
+        (fork.header["isSeeded"], fork.header["createdAt"]) =
+            (true.into(), (1000 * self.events.len()).into());
         fork.event("session/end-seed", json!({ "inherited": true }));
         fork
     }
 
     pub fn event(&mut self, kind: &str, data: Value) -> usize {
         let seq = self.events.len();
-        self.events.push(json!({ "type": kind, "seq": seq, "time": 1000 * seq, "data": data }));
+        self.events
+            .push(json!({ "type": kind, "seq": seq, "time": 1000 * seq, "data": data }));
         seq
     }
 
@@ -150,26 +186,39 @@ impl Log {
     }
 
     pub fn route(&mut self, model: &str, tools: &[&str]) {
-        let config = json!({ "provider": "deepseek-official", "model": model, "maxTokens": 256_000 });
+        let config =
+            json!({ "provider": "deepseek-official", "model": model, "maxTokens": 256_000 });
         let tools: Vec<Value> = tools.iter().map(|name| json!({ "name": name })).collect();
-        self.event("request/header", json!({ "header": { "config": config, "tools": tools } }));
+        self.event(
+            "request/header",
+            json!({ "header": { "config": config, "tools": tools } }),
+        );
     }
 
     pub fn ask(&mut self, request: &str) -> usize {
         self.turns += 1;
         self.event("turn/start", json!({ "turn": self.turns }));
-        self.event("user/message", self.message(json!({ "kind": "user" }), blocks(request)))
+        self.event(
+            "user/message",
+            self.message(json!({ "kind": "user" }), blocks(request)),
+        )
     }
 
     fn reply(&mut self, content: Value, billed: [u64; 3]) {
         let message = self.message(json!({ "kind": "model" }), content);
-        self.event("assistant/message", json!({ "message": message, "usage": usage(billed) }));
+        self.event(
+            "assistant/message",
+            json!({ "message": message, "usage": usage(billed) }),
+        );
     }
 
     /// A tool call and its result, whose handle is returned.
     pub fn step(&mut self, tool: &str, args: Value, result: &str, billed: [u64; 3]) -> usize {
         let id = format!("call{}", self.events.len());
-        self.reply(json!([{ "type": "tool-call", "id": id, "name": tool, "arguments": args.to_string() }]), billed);
+        self.reply(
+            json!([{ "type": "tool-call", "id": id, "name": tool, "arguments": args.to_string() }]),
+            billed,
+        );
         let message = self.message(json!({ "kind": "tool", "callId": id }), blocks(result));
         self.event("tool/result", json!({ "message": message }))
     }
@@ -186,7 +235,8 @@ impl Log {
 
     /// A checkpoint in place of the turns of [`Log::short`]. With a stamp, it is Tideline's.
     pub fn checkpoint(&mut self, text: &str, billed: [u64; 3], stamp: Value) -> usize {
-        let summary = json!({ "provider": "deepseek-official", "model": FLASH, "usage": usage(billed) });
+        let summary =
+            json!({ "provider": "deepseek-official", "model": FLASH, "usage": usage(billed) });
         self.event("compaction/summary", summary);
         let source = json!({ "kind": "compact-checkpoint", "tideline": stamp });
         let seq = self.event("user/message", self.message(source, blocks(text)));
@@ -199,12 +249,16 @@ impl Log {
         let mut data = self.events[handle]["data"].clone();
         data["message"]["content"] = blocks("cut");
         let seq = self.event("tool/result", data);
-        self.events[seq]["surfaceOp"] = json!({ "op": "replace", "startSeq": handle, "endSeq": handle });
+        self.events[seq]["surfaceOp"] =
+            json!({ "op": "replace", "startSeq": handle, "endSeq": handle });
         seq
     }
 
     pub fn lines(&self) -> Vec<String> {
-        std::iter::once(&self.header).chain(&self.events).map(|line| format!("{line}\n")).collect()
+        std::iter::once(&self.header)
+            .chain(&self.events)
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 
     pub fn plain(&self) -> String {
@@ -215,6 +269,9 @@ impl Log {
     pub fn frames(&self) -> Vec<Vec<u8>> {
         let mut compressor = zstd::bulk::Compressor::new(1).unwrap();
         compressor.include_checksum(true).unwrap();
-        self.lines().iter().map(|line| compressor.compress(line.as_bytes()).unwrap()).collect()
+        self.lines()
+            .iter()
+            .map(|line| compressor.compress(line.as_bytes()).unwrap())
+            .collect()
     }
 }

@@ -58,7 +58,9 @@ pub fn catalog() -> Vec<SettingInfo> {
         boolean("engine", true).per_model(),
         boolean("auto", true).per_model().common(),
         ratio("thresholdRatio", 0.8, 0.01).per_model().common(),
-        integer("thresholdTokens", None, 1_000, MAX_SIZE).per_model().common(),
+        integer("thresholdTokens", None, 1_000, MAX_SIZE)
+            .per_model()
+            .common(),
         integer("headroomTokens", None, 0, MAX_SIZE).per_model(),
         ratio("retainRatio", 0.16, 0.0).per_model().common(),
         integer("retainTokens", None, 0, MAX_SIZE).per_model(),
@@ -68,8 +70,13 @@ pub fn catalog() -> Vec<SettingInfo> {
         text("summarizationProvider", None, MAX_NAME_CHARS).per_model(),
         text("summarizationModel", None, MAX_NAME_CHARS).per_model(),
         text("language", Some("auto"), 40).per_model().common(),
-        text("instructions", None, MAX_INSTRUCTIONS_CHARS).per_model().common(),
-        SettingInfo { max: Some(MAX_POLICIES.into()), ..setting(MODEL_POLICIES, SettingKind::Policies, Value::Null) },
+        text("instructions", None, MAX_INSTRUCTIONS_CHARS)
+            .per_model()
+            .common(),
+        SettingInfo {
+            max: Some(MAX_POLICIES.into()),
+            ..setting(MODEL_POLICIES, SettingKind::Policies, Value::Null)
+        },
         boolean("fold", true).common(),
         choice("preview", &["smart", "all", "off"]).common(),
         ratio("previewThresholdRatio", 0.0, 0.0),
@@ -87,21 +94,38 @@ pub fn catalog() -> Vec<SettingInfo> {
 /// The settings of one entry of `modelPolicies`, besides its provider, model and prices.
 pub(super) fn model_catalog() -> Vec<SettingInfo> {
     let shared = catalog().into_iter().filter(|setting| setting.per_model);
-    shared.chain([integer("contextWindow", None, 1_000, MAX_SIZE).per_model()]).collect()
+    shared
+        .chain([integer("contextWindow", None, 1_000, MAX_SIZE).per_model()])
+        .collect()
 }
 
 impl SettingInfo {
     fn common(self) -> Self {
-        Self { common: true, ..self }
+        Self {
+            common: true,
+            ..self
+        }
     }
 
     fn per_model(self) -> Self {
-        Self { per_model: true, ..self }
+        Self {
+            per_model: true,
+            ..self
+        }
     }
 }
 
 fn setting(key: &'static str, kind: SettingKind, default: Value) -> SettingInfo {
-    SettingInfo { key, kind, default, min: None, max: None, choices: Vec::new(), common: false, per_model: false }
+    SettingInfo {
+        key,
+        kind,
+        default,
+        min: None,
+        max: None,
+        choices: Vec::new(),
+        common: false,
+        per_model: false,
+    }
 }
 
 fn boolean(key: &'static str, default: bool) -> SettingInfo {
@@ -109,18 +133,32 @@ fn boolean(key: &'static str, default: bool) -> SettingInfo {
 }
 
 fn ratio(key: &'static str, default: f64, min: f64) -> SettingInfo {
-    SettingInfo { min: Some(min), max: Some(1.0), ..setting(key, SettingKind::Ratio, json!(default)) }
+    SettingInfo {
+        min: Some(min),
+        max: Some(1.0),
+        ..setting(key, SettingKind::Ratio, json!(default))
+    }
 }
 
 fn integer(key: &'static str, default: Option<u32>, min: u32, max: u32) -> SettingInfo {
-    SettingInfo { min: Some(min.into()), max: Some(max.into()), ..setting(key, SettingKind::Integer, json!(default)) }
+    SettingInfo {
+        min: Some(min.into()),
+        max: Some(max.into()),
+        ..setting(key, SettingKind::Integer, json!(default))
+    }
 }
 
 fn text(key: &'static str, default: Option<&str>, max_chars: u32) -> SettingInfo {
-    SettingInfo { max: Some(max_chars.into()), ..setting(key, SettingKind::Text, json!(default)) }
+    SettingInfo {
+        max: Some(max_chars.into()),
+        ..setting(key, SettingKind::Text, json!(default))
+    }
 }
 
 /// The first choice is the default.
 fn choice(key: &'static str, choices: &[&'static str]) -> SettingInfo {
-    SettingInfo { choices: choices.to_vec(), ..setting(key, SettingKind::Choice, json!(choices.first())) }
+    SettingInfo {
+        choices: choices.to_vec(),
+        ..setting(key, SettingKind::Choice, json!(choices.first()))
+    }
 }

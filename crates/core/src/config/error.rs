@@ -24,7 +24,11 @@ pub struct SettingError {
 impl SettingError {
     pub(super) fn new(key: &str, value: &Value, allowed: impl Into<String>) -> Self {
         // Errors are logged and shown, and people paste keys into the wrong block.
-        let value = if value.is_null() { "missing".into() } else { secrets::mask(&value.to_string()).into_owned() };
+        let value = if value.is_null() {
+            "missing".into()
+        } else {
+            secrets::mask(&value.to_string()).into_owned()
+        };
         Self {
             key: text::opening(key, SHOWN_CHARS),
             value: text::opening(&value, SHOWN_CHARS),
@@ -35,14 +39,19 @@ impl SettingError {
 
 /// What to do about `key`, which is none of the `known` names.
 pub(super) fn advice_for_unknown<'a>(key: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let typed = text::head(key, SHOWN_CHARS).to_lowercase().replace(['_', '-'], "");
+    let typed = text::head(key, SHOWN_CHARS)
+        .to_lowercase()
+        .replace(['_', '-'], "");
     let distance = |name: &str| {
         let name = name.to_lowercase();
         // DSH's pruner says `headChars` for our `pruneHeadChars`.
         let is_part = typed.len() > 4 && (name.starts_with(&typed) || name.ends_with(&typed));
         edit_distance(typed.as_bytes(), name.as_bytes()).min(if is_part { 2 } else { usize::MAX })
     };
-    match known.min_by_key(|name| distance(name)).filter(|name| distance(name) <= (typed.len() / 3).max(2)) {
+    match known
+        .min_by_key(|name| distance(name))
+        .filter(|name| distance(name) <= (typed.len() / 3).max(2))
+    {
         Some(name) => format!("renamed: there is no such setting (did you mean {name}?)"),
         None => "removed: there is no such setting".into(),
     }
@@ -53,7 +62,9 @@ fn edit_distance(from: &[u8], to: &[u8]) -> usize {
     for (done, old) in from.iter().enumerate() {
         let mut diagonal = std::mem::replace(&mut row[0], done + 1);
         for (at, new) in to.iter().enumerate() {
-            let best = (diagonal + usize::from(old != new)).min(row[at] + 1).min(row[at + 1] + 1);
+            let best = (diagonal + usize::from(old != new))
+                .min(row[at] + 1)
+                .min(row[at + 1] + 1);
             diagonal = std::mem::replace(&mut row[at + 1], best);
         }
     }

@@ -23,13 +23,25 @@ pub(super) struct Scope<'a> {
 
 impl Layer {
     /// This layer with `given` on top, less the keys that are refused into `errors`.
-    pub fn with(&self, given: &Map<String, Value>, scope: &Scope, errors: &mut Vec<SettingError>) -> Self {
+    pub fn with(
+        &self,
+        given: &Map<String, Value>,
+        scope: &Scope,
+        errors: &mut Vec<SettingError>,
+    ) -> Self {
         let mut refuse = |key: &str, allowed: String| {
             let value = given.get(key).unwrap_or(&Value::Null);
-            errors.push(SettingError::new(&format!("{}{key}", scope.prefix), value, allowed));
+            errors.push(SettingError::new(
+                &format!("{}{key}", scope.prefix),
+                value,
+                allowed,
+            ));
         };
         let mut own = Map::new();
-        for (key, value) in given.iter().filter(|(key, _)| !scope.other_keys.contains(&key.as_str())) {
+        for (key, value) in given
+            .iter()
+            .filter(|(key, _)| !scope.other_keys.contains(&key.as_str()))
+        {
             match scope.settings.iter().find(|setting| setting.key == key) {
                 _ if value.is_null() => {}
                 None => refuse(key, scope.advice(key)),
@@ -44,7 +56,9 @@ impl Layer {
         loop {
             let merged = self.merged(&own);
             let mut blamed = conflicts(&merged.policy()).into_iter();
-            let Some((key, allowed)) = blamed.find(|(key, _)| own.contains_key(*key)) else { return merged };
+            let Some((key, allowed)) = blamed.find(|(key, _)| own.contains_key(*key)) else {
+                return merged;
+            };
             own.remove(key);
             refuse(key, allowed);
         }
@@ -53,7 +67,10 @@ impl Layer {
     fn merged(&self, own: &Map<String, Value>) -> Self {
         let mut values = self.0.clone();
         // An inherited size would otherwise win over the share that this layer asks for.
-        for (share, size) in [("thresholdRatio", "thresholdTokens"), ("retainRatio", "retainTokens")] {
+        for (share, size) in [
+            ("thresholdRatio", "thresholdTokens"),
+            ("retainRatio", "retainTokens"),
+        ] {
             if own.contains_key(share) {
                 values.remove(size);
             }
@@ -64,9 +81,12 @@ impl Layer {
 
     /// These values over the defaults.
     pub fn policy(&self) -> Policy {
-        let defaults = catalog().into_iter().filter_map(|it| Some((it.key.to_owned(), it.read(&it.default)?)));
+        let defaults = catalog()
+            .into_iter()
+            .filter_map(|it| Some((it.key.to_owned(), it.read(&it.default)?)));
         let values = Value::Object(defaults.chain(self.0.clone()).collect());
-        let mut policy = Policy::deserialize(values).expect("the catalog lists the fields of a policy");
+        let mut policy =
+            Policy::deserialize(values).expect("the catalog lists the fields of a policy");
         // An early trigger is usual in a large window, and should not fail on a tail that the user never chose.
         if !self.0.contains_key("retainRatio") && policy.retain_ratio >= policy.threshold_ratio {
             policy.retain_ratio = policy.threshold_ratio / 5.0;
@@ -99,28 +119,56 @@ fn conflicts(policy: &Policy) -> Vec<(&'static str, String)> {
     let mut blamed = Vec::new();
     match (policy.retain_tokens, policy.threshold_tokens) {
         (None, None) if policy.retain_ratio >= policy.threshold_ratio => blamed.extend([
-            ("retainRatio", format!("less than thresholdRatio ({})", policy.threshold_ratio)),
-            ("thresholdRatio", format!("more than retainRatio ({})", policy.retain_ratio)),
+            (
+                "retainRatio",
+                format!("less than thresholdRatio ({})", policy.threshold_ratio),
+            ),
+            (
+                "thresholdRatio",
+                format!("more than retainRatio ({})", policy.retain_ratio),
+            ),
         ]),
         (Some(retain), Some(threshold)) if retain >= threshold => blamed.extend([
-            ("retainTokens", format!("less than thresholdTokens ({})", grouped(threshold as usize))),
-            ("thresholdTokens", format!("more than retainTokens ({})", grouped(retain as usize))),
+            (
+                "retainTokens",
+                format!(
+                    "less than thresholdTokens ({})",
+                    grouped(threshold as usize)
+                ),
+            ),
+            (
+                "thresholdTokens",
+                format!("more than retainTokens ({})", grouped(retain as usize)),
+            ),
         ]),
         _ => {}
     }
-    let (head, tail, threshold) = (policy.prune_head_chars, policy.prune_tail_chars, policy.prune_threshold_chars);
+    let (head, tail, threshold) = (
+        policy.prune_head_chars,
+        policy.prune_tail_chars,
+        policy.prune_threshold_chars,
+    );
     if head + tail >= threshold {
         let allowed = format!(
             "such that pruneHeadChars ({head}) plus pruneTailChars ({tail}) is less than pruneThresholdChars ({threshold})"
         );
-        let (longer, shorter) =
-            if head >= tail { ("pruneHeadChars", "pruneTailChars") } else { ("pruneTailChars", "pruneHeadChars") };
+        let (longer, shorter) = if head >= tail {
+            ("pruneHeadChars", "pruneTailChars")
+        } else {
+            ("pruneTailChars", "pruneHeadChars")
+        };
         blamed.extend([longer, shorter, "pruneThresholdChars"].map(|key| (key, allowed.clone())));
     }
     if policy.summarization_provider.is_some() != policy.summarization_model.is_some() {
         let mut pair = [
-            ("summarizationProvider", "set together with summarizationModel".to_owned()),
-            ("summarizationModel", "set together with summarizationProvider".to_owned()),
+            (
+                "summarizationProvider",
+                "set together with summarizationModel".to_owned(),
+            ),
+            (
+                "summarizationModel",
+                "set together with summarizationProvider".to_owned(),
+            ),
         ];
         pair.rotate_left(usize::from(policy.summarization_model.is_some()));
         blamed.extend(pair);

@@ -36,7 +36,10 @@ struct ModelPolicy {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { general: Layer::default().policy(), models: Vec::new() }
+        Self {
+            general: Layer::default().policy(),
+            models: Vec::new(),
+        }
     }
 }
 
@@ -44,7 +47,11 @@ impl Settings {
     /// Reads the settings, or lists every key that is refused. What is null or absent has its default.
     pub fn parse(value: &Value) -> Result<Self, Vec<SettingError>> {
         let (settings, errors) = Self::parse_lenient(value);
-        if errors.is_empty() { Ok(settings) } else { Err(errors) }
+        if errors.is_empty() {
+            Ok(settings)
+        } else {
+            Err(errors)
+        }
     }
 
     /// Reads the settings as if the refused keys were absent, so that a typo never stops the engine.
@@ -52,22 +59,41 @@ impl Settings {
         let mut errors = Vec::new();
         let Some(given) = value.as_object() else {
             if !is_blank(value) {
-                errors.push(SettingError::new("config", value, "a mapping of setting names to values"));
+                errors.push(SettingError::new(
+                    "config",
+                    value,
+                    "a mapping of setting names to values",
+                ));
             }
             return (Self::default(), errors);
         };
-        let scope = Scope { prefix: "", settings: &catalog(), other_keys: &[MODEL_POLICIES] };
+        let scope = Scope {
+            prefix: "",
+            settings: &catalog(),
+            other_keys: &[MODEL_POLICIES],
+        };
         let general = Layer::default().with(given, &scope, &mut errors);
-        let mut settings = Self { general: general.policy(), models: Vec::new() };
+        let mut settings = Self {
+            general: general.policy(),
+            models: Vec::new(),
+        };
         match &value[MODEL_POLICIES] {
             Value::Array(entries) if entries.len() <= MAX_POLICIES as usize => {
                 for (index, entry) in entries.iter().enumerate() {
-                    settings.add_model(&format!("{MODEL_POLICIES}[{index}]"), entry, &general, &mut errors);
+                    settings.add_model(
+                        &format!("{MODEL_POLICIES}[{index}]"),
+                        entry,
+                        &general,
+                        &mut errors,
+                    );
                 }
             }
             other if is_blank(other) => {}
             other => {
-                let list = scope.settings.iter().find(|setting| setting.key == MODEL_POLICIES);
+                let list = scope
+                    .settings
+                    .iter()
+                    .find(|setting| setting.key == MODEL_POLICIES);
                 errors.extend(list.map(|list| SettingError::new(list.key, other, list.allowed())));
             }
         }
@@ -77,21 +103,42 @@ impl Settings {
     /// The policy for one model. As in DSH, an entry of `modelPolicies` must match both names exactly.
     pub fn policy(&self, provider: &str, model: &str) -> Policy {
         let policy = self.entry(provider, model).unwrap_or(&self.general);
-        let prices = if policy.prices.known { policy.prices } else { Prices::listed(model) };
-        Policy { prices, ..policy.clone() }
+        let prices = if policy.prices.known {
+            policy.prices
+        } else {
+            Prices::listed(model)
+        };
+        Policy {
+            prices,
+            ..policy.clone()
+        }
     }
 
     fn entry(&self, provider: &str, model: &str) -> Option<&Policy> {
-        self.models.iter().find(|entry| entry.provider == provider && entry.model == model).map(|entry| &entry.policy)
+        self.models
+            .iter()
+            .find(|entry| entry.provider == provider && entry.model == model)
+            .map(|entry| &entry.policy)
     }
 
-    fn add_model(&mut self, path: &str, entry: &Value, general: &Layer, errors: &mut Vec<SettingError>) {
+    fn add_model(
+        &mut self,
+        path: &str,
+        entry: &Value,
+        general: &Layer,
+        errors: &mut Vec<SettingError>,
+    ) {
         let Some(given) = entry.as_object() else {
-            return errors.push(SettingError::new(path, entry, "a mapping with a provider and a model"));
+            return errors.push(SettingError::new(
+                path,
+                entry,
+                "a mapping with a provider and a model",
+            ));
         };
         let prefix = format!("{path}.");
         let [provider, model] = ["provider", "model"].map(|key| {
-            let name = value::text(&entry[key], MAX_NAME_CHARS as usize).filter(|name| !name.is_empty());
+            let name =
+                value::text(&entry[key], MAX_NAME_CHARS as usize).filter(|name| !name.is_empty());
             if name.is_none() {
                 errors.push(SettingError::new(
                     &format!("{prefix}{key}"),
@@ -102,24 +149,48 @@ impl Settings {
             name
         });
         let policy = model_policy(&prefix, given, general, errors);
-        let (Some(provider), Some(model)) = (provider, model) else { return };
+        let (Some(provider), Some(model)) = (provider, model) else {
+            return;
+        };
         if self.entry(&provider, &model).is_some() {
             let route = Value::from(format!("{provider}/{model}"));
-            return errors.push(SettingError::new(path, &route, "a model that no earlier entry names"));
+            return errors.push(SettingError::new(
+                path,
+                &route,
+                "a model that no earlier entry names",
+            ));
         }
-        self.models.push(ModelPolicy { provider, model, policy });
+        self.models.push(ModelPolicy {
+            provider,
+            model,
+            policy,
+        });
     }
 }
 
-fn model_policy(prefix: &str, given: &Map<String, Value>, general: &Layer, errors: &mut Vec<SettingError>) -> Policy {
-    let scope = Scope { prefix, settings: &model_catalog(), other_keys: &["provider", "model", "prices"] };
+fn model_policy(
+    prefix: &str,
+    given: &Map<String, Value>,
+    general: &Layer,
+    errors: &mut Vec<SettingError>,
+) -> Policy {
+    let scope = Scope {
+        prefix,
+        settings: &model_catalog(),
+        other_keys: &["provider", "model", "prices"],
+    };
     let mut policy = general.with(given, &scope, errors).policy();
     // DSH's schemas fill in an absent mapping as an empty one.
-    let is_given = |prices: &&Value| !is_blank(prices) && !prices.as_object().is_some_and(Map::is_empty);
+    let is_given =
+        |prices: &&Value| !is_blank(prices) && !prices.as_object().is_some_and(Map::is_empty);
     if let Some(prices) = given.get("prices").filter(is_given) {
         match Prices::read(prices) {
             Some(prices) => policy.prices = prices,
-            None => errors.push(SettingError::new(&format!("{prefix}prices"), prices, Prices::ALLOWED)),
+            None => errors.push(SettingError::new(
+                &format!("{prefix}prices"),
+                prices,
+                Prices::ALLOWED,
+            )),
         }
     }
     policy

@@ -13,7 +13,9 @@ impl SettingInfo {
         match self.kind {
             SettingKind::Boolean => boolean(given).map(Value::from),
             SettingKind::Ratio => ratio(given).filter(in_range).map(Value::from),
-            SettingKind::Integer => integer(given).filter(in_range).map(|number| Value::from(number as u64)),
+            SettingKind::Integer => integer(given)
+                .filter(in_range)
+                .map(|number| Value::from(number as u64)),
             SettingKind::Choice => choice(given, &self.choices).map(Value::from),
             SettingKind::Text => match text(given, max as usize)?.as_str() {
                 "" => Some(Value::Null),
@@ -34,7 +36,9 @@ impl SettingInfo {
             SettingKind::Integer => format!("a whole number from {least} to {most}"),
             SettingKind::Choice => format!("one of {}", self.choices.join(", ")),
             SettingKind::Text => format!("text of at most {most} characters"),
-            SettingKind::Policies => format!("a list of at most {most} entries, each with a provider and a model"),
+            SettingKind::Policies => {
+                format!("a list of at most {most} entries, each with a provider and a model")
+            }
         }
     }
 
@@ -45,7 +49,10 @@ impl SettingInfo {
 
 /// A finite number, bare or quoted.
 pub(super) fn decimal(given: &Value) -> Option<f64> {
-    given.as_f64().or_else(|| given.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+    given
+        .as_f64()
+        .or_else(|| given.as_str()?.trim().parse().ok())
+        .filter(|number| number.is_finite())
 }
 
 /// Trimmed text with plain line ends.
@@ -67,11 +74,22 @@ fn boolean(given: &Value) -> Option<bool> {
 }
 
 fn ratio(given: &Value) -> Option<f64> {
-    decimal(given).or_else(|| Some(word(given)?.strip_suffix(['%', '％'])?.trim_end().parse::<f64>().ok()? / 100.0))
+    decimal(given).or_else(|| {
+        Some(
+            word(given)?
+                .strip_suffix(['%', '％'])?
+                .trim_end()
+                .parse::<f64>()
+                .ok()?
+                / 100.0,
+        )
+    })
 }
 
 fn integer(given: &Value) -> Option<f64> {
-    decimal(given).or_else(|| abbreviated(&word(given)?)).filter(|number| number.fract() == 0.0)
+    decimal(given)
+        .or_else(|| abbreviated(&word(given)?))
+        .filter(|number| number.fract() == 0.0)
 }
 
 /// `150k`, `1.5m`, `15万`, `150,000` or `150_000`.
@@ -84,7 +102,10 @@ fn abbreviated(word: &str) -> Option<f64> {
     }
     // A comma before anything but three digits may be a decimal mark.
     let in_thousands = word.split([',', '_']).skip(1).all(|group| group.len() == 3);
-    word.replace([',', '_'], "").parse().ok().filter(|_| in_thousands)
+    word.replace([',', '_'], "")
+        .parse()
+        .ok()
+        .filter(|_| in_thousands)
 }
 
 fn choice(given: &Value, choices: &[&'static str]) -> Option<&'static str> {

@@ -14,7 +14,10 @@ pub struct Cache {
 impl Cache {
     /// The longest cached prefix that ends at or before `position`.
     pub fn stop_before(&self, position: usize) -> usize {
-        self.stops[..self.stops.partition_point(|&stop| stop <= position)].last().copied().unwrap_or(0)
+        self.stops[..self.stops.partition_point(|&stop| stop <= position)]
+            .last()
+            .copied()
+            .unwrap_or(0)
     }
 
     /// How much of the surface the provider has seen as it is now.
@@ -24,7 +27,8 @@ impl Cache {
 
     /// The surface changed from `position` on.
     pub fn rewritten(&mut self, position: usize) {
-        self.stops.truncate(self.stops.partition_point(|&stop| stop <= position));
+        self.stops
+            .truncate(self.stops.partition_point(|&stop| stop <= position));
         self.sent = self.sent.min(position);
     }
 

@@ -56,13 +56,19 @@ impl Habits {
 
     /// Our count as the provider would count it. Growth is never taken for less than our own count.
     pub fn theirs(&self, ours: Tokens) -> Tokens {
-        let (known, beyond) = ((ours as f64).min(self.sample.0), (ours as f64 - self.sample.0).max(0.0));
+        let (known, beyond) = (
+            (ours as f64).min(self.sample.0),
+            (ours as f64 - self.sample.0).max(0.0),
+        );
         (known * self.ratio() + beyond * self.ratio().max(1.0)).round() as Tokens
     }
 
     /// The inverse of [`Habits::theirs`].
     pub fn ours(&self, theirs: Tokens) -> Tokens {
-        let (known, beyond) = ((theirs as f64).min(self.sample.1), (theirs as f64 - self.sample.1).max(0.0));
+        let (known, beyond) = (
+            (theirs as f64).min(self.sample.1),
+            (theirs as f64 - self.sample.1).max(0.0),
+        );
         (known / self.ratio() + beyond / self.ratio().max(1.0)).round() as Tokens
     }
 
@@ -75,11 +81,18 @@ impl Habits {
     }
 
     /// A request of `size` was answered. `expected` of it was cached by our model, and `unchanged` was sent before.
-    pub(super) fn answered(&mut self, size: Tokens, expected: Tokens, unchanged: Tokens, usage: Option<Usage>) {
+    pub(super) fn answered(
+        &mut self,
+        size: Tokens,
+        expected: Tokens,
+        unchanged: Tokens,
+        usage: Option<Usage>,
+    ) {
         if let Some(usage) = usage.filter(|usage| self.calibrate(size, usage.input())) {
             let hit = usage.hit as f64 / self.ratio();
             if expected >= TELLING_PREFIX {
-                self.hit_rate += ((hit / expected as f64 / 0.95).min(1.0) - self.hit_rate) * LEARNING_RATE;
+                self.hit_rate +=
+                    ((hit / expected as f64 / 0.95).min(1.0) - self.hit_rate) * LEARNING_RATE;
             }
             if unchanged >= expected + TELLING_PREFIX {
                 self.caches_any_prefix = hit > (expected + unchanged) as f64 / 2.0;
@@ -90,11 +103,18 @@ impl Habits {
 
     /// A request of `size`, with an output cap of `cap`, was refused.
     pub(super) fn refused(&mut self, size: Tokens, cap: Tokens, cause: Cause) {
-        let lower = |limit: &mut Option<Tokens>, to: Tokens| *limit = Some(limit.map_or(to, |known| known.min(to)));
+        let lower = |limit: &mut Option<Tokens>, to: Tokens| {
+            *limit = Some(limit.map_or(to, |known| known.min(to)))
+        };
         match cause {
-            Cause::Overflow { window: Some(window), input } => {
+            Cause::Overflow {
+                window: Some(window),
+                input,
+            } => {
                 // Some wordings give the input and the cap as one figure.
-                if let Some(input) = input.filter(|&input| input.abs_diff(size) < input.abs_diff(size + cap)) {
+                if let Some(input) =
+                    input.filter(|&input| input.abs_diff(size) < input.abs_diff(size + cap))
+                {
                     self.calibrate(size, input);
                 }
                 self.window = Some(window);
@@ -104,9 +124,15 @@ impl Habits {
                 let refused = self.theirs(size);
                 let least = (refused as f64 * UNSTATED_LIMIT) as Tokens;
                 if cap > refused && self.largest_answered < least {
-                    lower(&mut self.window, ((refused + cap) as f64 * UNSTATED_LIMIT) as Tokens);
+                    lower(
+                        &mut self.window,
+                        ((refused + cap) as f64 * UNSTATED_LIMIT) as Tokens,
+                    );
                 } else {
-                    lower(&mut self.max_input, self.largest_answered.max(least).max(SMALLEST_LIMIT));
+                    lower(
+                        &mut self.max_input,
+                        self.largest_answered.max(least).max(SMALLEST_LIMIT),
+                    );
                 }
             }
             Cause::OutputCap { max: Some(max) } => lower(&mut self.max_output, max),

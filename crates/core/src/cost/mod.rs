@@ -25,7 +25,10 @@ pub const UNSENT: &str = "TIDELINE_TOO_LARGE";
 
 /// What `usage` costs, in US dollars where the prices are known.
 pub fn price(usage: Usage, prices: Prices) -> f64 {
-    (usage.hit as f64 * prices.hit + usage.miss as f64 * prices.miss + usage.output as f64 * prices.output) / 1e6
+    (usage.hit as f64 * prices.hit
+        + usage.miss as f64 * prices.miss
+        + usage.output as f64 * prices.output)
+        / 1e6
 }
 
 /// One answered request.
@@ -91,10 +94,14 @@ impl Meter {
             }
             Body::Attempt { failure, usage } => self.attempted(history, failure.as_ref(), *usage),
             Body::Summary { model, usage } => self.summary = Some((model.clone(), *usage)),
-            Body::Message(message) if matches!(message.role, Role::Foreign) => before = Some(self.size(history)),
+            Body::Message(message) if matches!(message.role, Role::Foreign) => {
+                before = Some(self.size(history))
+            }
             _ => {}
         }
-        let Some(position) = history.apply(event)? else { return Ok(()) };
+        let Some(position) = history.apply(event)? else {
+            return Ok(());
+        };
         let (ix, node) = (history.surface()[position], history.at(position));
         self.cache.rewritten(position);
         self.has_tool_update |= matches!(node.role(), Role::ToolUpdate);
@@ -102,9 +109,18 @@ impl Meter {
             self.answered(history, position, reply.usage);
         }
         let (model, usage) = self.summary.take().unzip();
-        let foreign = before.map(|before| self.foreign_receipt(before, self.size(history), usage.flatten()));
-        if let Some(receipt) = node.stamp().and_then(|stamp| stamp.receipt.clone()).or(foreign) {
-            self.compactions.push(Compaction { node: ix, model, receipt });
+        let foreign =
+            before.map(|before| self.foreign_receipt(before, self.size(history), usage.flatten()));
+        if let Some(receipt) = node
+            .stamp()
+            .and_then(|stamp| stamp.receipt.clone())
+            .or(foreign)
+        {
+            self.compactions.push(Compaction {
+                node: ix,
+                model,
+                receipt,
+            });
         }
         Ok(())
     }
@@ -115,7 +131,9 @@ impl Meter {
             self.tools_tokens = tokens::count(&header.tools);
         }
         let merges_tools = header.starts_series && (tools_changed || self.has_tool_update);
-        if merges_tools || (&header.model, &header.effort) != (&self.header.model, &self.header.effort) {
+        if merges_tools
+            || (&header.model, &header.effort) != (&self.header.model, &self.header.effort)
+        {
             self.cache = Cache::default();
         }
         self.has_tool_update &= !header.starts_series;
@@ -123,13 +141,20 @@ impl Meter {
     }
 
     fn attempted(&mut self, history: &History, failure: Option<&Failure>, usage: Option<Usage>) {
-        self.attempts.extend(usage.map(|usage| (history.len(), self.header.model.clone(), usage)));
+        self.attempts
+            .extend(usage.map(|usage| (history.len(), self.header.model.clone(), usage)));
         if let Some(failure) = failure.filter(|failure| failure.code.as_deref() != Some(UNSENT)) {
             let (size, cap) = (self.size(history), self.header.max_tokens.unwrap_or(0));
             // Where there is only text, a limit on bytes is a limit on tokens.
-            let has_images = history.surface().iter().any(|&ix| !history[ix].message.images.is_empty());
+            let has_images = history
+                .surface()
+                .iter()
+                .any(|&ix| !history[ix].message.images.is_empty());
             let cause = match failure.cause() {
-                failure::Cause::TooManyBytes if !has_images => failure::Cause::Overflow { window: None, input: None },
+                failure::Cause::TooManyBytes if !has_images => failure::Cause::Overflow {
+                    window: None,
+                    input: None,
+                },
                 cause => cause,
             };
             self.learn().refused(size, cap, cause);
@@ -138,16 +163,32 @@ impl Meter {
 
     fn answered(&mut self, history: &History, position: usize, usage: Option<Usage>) {
         let size = self.prefix(history, position);
-        let (expected_hit, unchanged) =
-            (self.prefix(history, self.cache.stop_before(position)), self.prefix(history, self.cache.sent()));
+        let (expected_hit, unchanged) = (
+            self.prefix(history, self.cache.stop_before(position)),
+            self.prefix(history, self.cache.sent()),
+        );
         self.learn().answered(size, expected_hit, unchanged, usage);
         self.cache.answered(history.head(), position);
-        let model = self.models.iter().position(|known| *known == self.header.model).unwrap_or_else(|| {
-            self.models.push(self.header.model.clone());
-            self.models.len() - 1
+        let model = self
+            .models
+            .iter()
+            .position(|known| *known == self.header.model)
+            .unwrap_or_else(|| {
+                self.models.push(self.header.model.clone());
+                self.models.len() - 1
+            });
+        let (tokens, fixed) = (
+            self.habits(&self.header.model).theirs(size),
+            self.fixed(history),
+        );
+        self.readings.push(Reading {
+            reply: history.surface()[position],
+            model,
+            size,
+            tokens,
+            fixed,
+            expected_hit,
         });
-        let (tokens, fixed) = (self.habits(&self.header.model).theirs(size), self.fixed(history));
-        self.readings.push(Reading { reply: history.surface()[position], model, size, tokens, fixed, expected_hit });
     }
 
     fn foreign_receipt(&self, before: Tokens, after: Tokens, usage: Option<Usage>) -> Receipt {
@@ -182,7 +223,11 @@ impl Meter {
 
     /// The size of a request that ends before `position`, by our count.
     pub fn prefix(&self, history: &History, position: usize) -> Tokens {
-        if position == 0 { 0 } else { self.tools_tokens + history.tokens(0..position) }
+        if position == 0 {
+            0
+        } else {
+            self.tools_tokens + history.tokens(0..position)
+        }
     }
 
     /// The size of the next request, by our count.
@@ -197,13 +242,27 @@ impl Meter {
 
     /// Whether any replacement would make DSH rewrite the head of the request, and so lose the whole cache.
     pub fn has_pending_update(&self, history: &History) -> bool {
-        let mut later = history.surface()[history.head()..].iter().map(|&ix| &history[ix]);
-        self.has_tool_update || later.any(|node| matches!(node.role(), Role::System) && !node.text().is_empty())
+        let mut later = history.surface()[history.head()..]
+            .iter()
+            .map(|&ix| &history[ix]);
+        self.has_tool_update
+            || later.any(|node| matches!(node.role(), Role::System) && !node.text().is_empty())
     }
 
     /// The route of the last request.
     pub fn last_route(&self) -> Route {
-        let Header { model, effort, max_tokens, .. } = self.header.clone();
-        Route { model, effort, efforts: Vec::new(), max_tokens, window: self.window }
+        let Header {
+            model,
+            effort,
+            max_tokens,
+            ..
+        } = self.header.clone();
+        Route {
+            model,
+            effort,
+            efforts: Vec::new(),
+            max_tokens,
+            window: self.window,
+        }
     }
 }

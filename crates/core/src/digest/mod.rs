@@ -46,7 +46,10 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// A writer that has named nothing yet.
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        Self { scene, named: FxHashSet::default() }
+        Self {
+            scene,
+            named: FxHashSet::default(),
+        }
     }
 
     /// The reader already has the names in `text`.
@@ -61,7 +64,11 @@ impl<'a> Writer<'a> {
 
     /// The lines for the originals in `range`.
     pub fn entries(&mut self, range: Range<Ix>) -> String {
-        self.scene.history.originals(range).map(|(ix, _)| self.entry(ix, Detail::Full)).collect()
+        self.scene
+            .history
+            .originals(range)
+            .map(|(ix, _)| self.entry(ix, Detail::Full))
+            .collect()
     }
 
     /// The lines for one original. A reply's lines cover its results.
@@ -75,16 +82,29 @@ impl<'a> Writer<'a> {
         }
         let mut tell = |who: &str, words: &'a str, chars: usize| {
             let words = frame::quoted(words);
-            let words = excerpt(&words, if is_brief { chars.min(BRIEF_CHARS) } else { chars });
+            let words = excerpt(
+                &words,
+                if is_brief {
+                    chars.min(BRIEF_CHARS)
+                } else {
+                    chars
+                },
+            );
             // Indented, so that quoted text cannot pass for an entry of its own.
             let _ = writeln!(lines, "#{handle} {who}: {}", words.replace('\n', "\n  "));
         };
         match node.role() {
             Role::Request => {
-                let words = excerpt(node.text(), if is_brief { SAID_CHARS } else { 8 * SAID_CHARS });
+                let words = excerpt(
+                    node.text(),
+                    if is_brief { SAID_CHARS } else { 8 * SAID_CHARS },
+                );
                 lines = format!("#{handle} The user said: {words}\n");
             }
-            Role::Relay(_) | Role::Context(Lifetime::Notice | Lifetime::Attached | Lifetime::Skill) if !is_brief => {
+            Role::Relay(_)
+            | Role::Context(Lifetime::Notice | Lifetime::Attached | Lifetime::Skill)
+                if !is_brief =>
+            {
                 tell("Notice", node.text(), NOTICE_CHARS);
             }
             Role::Reply(_) if !node.said().is_empty() && (!is_brief || node.calls().is_empty()) => {
@@ -97,14 +117,29 @@ impl<'a> Writer<'a> {
             if is_brief && deed.action.files_changed().is_empty() {
                 continue;
             }
-            let is_hidden = deed.result.is_some_and(|result| self.scene.hides(&history[result]));
-            let deed = if is_hidden { Deed { output: "", ..deed } } else { deed };
-            lines += &frame::quoted(&line::describe(history, &deed, (!is_brief).then_some(&mut self.named)));
+            let is_hidden = deed
+                .result
+                .is_some_and(|result| self.scene.hides(&history[result]));
+            let deed = if is_hidden {
+                Deed { output: "", ..deed }
+            } else {
+                deed
+            };
+            lines += &frame::quoted(&line::describe(
+                history,
+                &deed,
+                (!is_brief).then_some(&mut self.named),
+            ));
             lines.push('\n');
             if detail == Detail::Rich {
-                let written = deed.call.arg(tools::keys::NEW).or(deed.call.arg(tools::keys::CONTENT));
+                let written = deed
+                    .call
+                    .arg(tools::keys::NEW)
+                    .or(deed.call.arg(tools::keys::CONTENT));
                 let shown = frame::quoted(written.unwrap_or(deed.output));
-                excerpt(&shown, RICH_RESULT_CHARS).lines().for_each(|line| lines.extend(["  | ", line, "\n"]));
+                excerpt(&shown, RICH_RESULT_CHARS)
+                    .lines()
+                    .for_each(|line| lines.extend(["  | ", line, "\n"]));
             }
         }
         lines
@@ -113,13 +148,21 @@ impl<'a> Writer<'a> {
 
 /// The message for some entries of one turn.
 pub fn message(turn: u32, entries: &str) -> String {
-    frame::wrap("digest", &format!("Log of your earlier steps in turn {turn}.\n{}", folder::abbreviated(entries)))
+    frame::wrap(
+        "digest",
+        &format!(
+            "Log of your earlier steps in turn {turn}.\n{}",
+            folder::abbreviated(entries)
+        ),
+    )
 }
 
 /// About how large a reply's or a notice's part of a digest is.
 pub fn estimate(node: &Node) -> Tokens {
     match node.role() {
-        Role::Reply(reply) => node.share(reply.said.len().min(SAID_CHARS)) + LINE_TOKENS * reply.calls.len() as Tokens,
+        Role::Reply(reply) => {
+            node.share(reply.said.len().min(SAID_CHARS)) + LINE_TOKENS * reply.calls.len() as Tokens
+        }
         Role::Context(Lifetime::Notice) => node.share(node.text().len().min(NOTICE_CHARS)),
         _ => 0,
     }
@@ -130,7 +173,11 @@ pub fn tombstone(history: &History, turn: u32, range: Range<Ix>) -> String {
     let mut notice = format!("The user excluded turn {turn} from this conversation.");
     let changed = changed_paths(history, range);
     if !changed.is_empty() {
-        let _ = write!(notice, " It changed these files, so read them before relying on them: {}", changed.join(", "));
+        let _ = write!(
+            notice,
+            " It changed these files, so read them before relying on them: {}",
+            changed.join(", ")
+        );
     }
     frame::wrap("excluded", &frame::quoted(&notice))
 }
@@ -139,6 +186,10 @@ pub fn tombstone(history: &History, turn: u32, range: Range<Ix>) -> String {
 fn changed_paths(history: &History, range: Range<Ix>) -> Vec<String> {
     let mut seen = FxHashSet::default();
     let deeds = history.deeds(range).filter(Deed::worked);
-    let paths = deeds.flat_map(|deed| deed.action.files_changed()).filter(|path| seen.insert(*path));
-    paths.map(|path| text::opening(tools::path::relative(history.cwd(), path), 200)).collect()
+    let paths = deeds
+        .flat_map(|deed| deed.action.files_changed())
+        .filter(|path| seen.insert(*path));
+    paths
+        .map(|path| text::opening(tools::path::relative(history.cwd(), path), 200))
+        .collect()
 }

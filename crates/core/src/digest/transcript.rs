@@ -11,13 +11,23 @@ use crate::tokens::{self, Tokens};
 const DETAIL_SHARE: f64 = 0.4;
 
 /// The originals in `range`, without excluded turns, in about `budget` tokens.
-pub fn transcript(scene: &Scene, range: Range<Ix>, most: Detail, budget: Tokens, with_requests: bool) -> String {
+pub fn transcript(
+    scene: &Scene,
+    range: Range<Ix>,
+    most: Detail,
+    budget: Tokens,
+    with_requests: bool,
+) -> String {
     let history = scene.history;
     let mut entries: Vec<(Ix, String)> = Vec::new();
     let (mut spent, mut omitted) = (0, None);
     let mut writer = Writer::new(scene);
     let is_told = |node: &Node| !node.is_result() && (with_requests || !node.is_request());
-    for (ix, node) in history.originals(range.clone()).rev().filter(|(_, node)| is_told(node)) {
+    for (ix, node) in history
+        .originals(range.clone())
+        .rev()
+        .filter(|(_, node)| is_told(node))
+    {
         let entry = writer.entry(ix, Detail::Brief);
         let size = tokens::estimate(&entry);
         if spent + size > crate::cost::share(budget, 1.0 - DETAIL_SHARE) {
@@ -27,7 +37,10 @@ pub fn transcript(scene: &Scene, range: Range<Ix>, most: Detail, budget: Tokens,
         spent += size;
         entries.push((ix, entry));
     }
-    'levels: for detail in [Detail::Full, Detail::Rich].into_iter().filter(|&detail| detail <= most) {
+    'levels: for detail in [Detail::Full, Detail::Rich]
+        .into_iter()
+        .filter(|&detail| detail <= most)
+    {
         let mut writer = Writer::new(scene);
         for (ix, entry) in &mut entries {
             let fuller = writer.entry(*ix, detail);

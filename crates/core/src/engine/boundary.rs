@@ -13,21 +13,39 @@ use crate::summary::{Answer, MOST_ATTEMPTS, Wish};
 const MOST_ROUNDS: u32 = 8 + 2 * MOST_ATTEMPTS;
 
 impl Work {
-    pub(super) fn boundary(&mut self, mut scene: Scene, moment: &Moment, round: u32, now: u64, out: &mut Output) {
+    pub(super) fn boundary(
+        &mut self,
+        mut scene: Scene,
+        moment: &Moment,
+        round: u32,
+        now: u64,
+        out: &mut Output,
+    ) {
         if round >= MOST_ROUNDS {
             return self.fail_manual("the log did not take the change", out);
         }
         let mut uncut = &[][..];
         match moment {
-            Moment::Step { incoming, uncut: texts } => {
+            Moment::Step {
+                incoming,
+                uncut: texts,
+            } => {
                 scene.incoming = incoming.iter().map(|text| message_tokens(text)).sum();
                 uncut = texts;
             }
-            Moment::Refused { failure } if !self.recovery.takes_on(&mut scene, failure, round, out) => return,
+            Moment::Refused { failure }
+                if !self.recovery.takes_on(&mut scene, failure, round, out) =>
+            {
+                return;
+            }
             Moment::Refused { .. } | Moment::Idle => {}
         }
         let is_idle = matches!(moment, Moment::Idle);
-        let previews = if is_idle { Vec::new() } else { arrivals::edits(&scene, uncut) };
+        let previews = if is_idle {
+            Vec::new()
+        } else {
+            arrivals::edits(&scene, uncut)
+        };
         if !previews.is_empty() {
             return out.write(previews, None);
         }
@@ -50,24 +68,37 @@ impl Work {
         if is_refusal {
             return self.recovery.conclude(&scene, out);
         }
-        out.effects.extend(pins::update(&scene).map(|(text, stamp)| Effect::Add { text, stamp: Box::new(stamp) }));
-        out.effects.extend(recovery::doomed(&scene).map(|failure| Effect::Refuse { failure }));
+        out.effects
+            .extend(pins::update(&scene).map(|(text, stamp)| Effect::Add {
+                text,
+                stamp: Box::new(stamp),
+            }));
+        out.effects
+            .extend(recovery::doomed(&scene).map(|failure| Effect::Refuse { failure }));
     }
 
     /// Asks for the limits of a configured summarizer, if they are not known yet.
     fn describe_summarizer(&self, scene: &Scene, out: &mut Output) -> bool {
-        let is_known = |model: &Model| self.summarizer_route.as_ref().is_some_and(|route| route.model == *model);
+        let is_known = |model: &Model| {
+            self.summarizer_route
+                .as_ref()
+                .is_some_and(|route| route.model == *model)
+        };
         let unknown = configured_summarizer(scene).filter(|model| !is_known(model));
         out.again = unknown.is_some();
-        out.effects.extend(unknown.map(|model| Effect::Describe { model }));
+        out.effects
+            .extend(unknown.map(|model| Effect::Describe { model }));
         out.again
     }
 
     pub(super) fn start_summary(&mut self, scene: &Scene, wish: Wish, now: u64, out: &mut Output) {
         out.cancel(self.summarizer.cancel());
-        let configured: Option<Route> = configured_summarizer(scene).and(self.summarizer_route.clone());
+        let configured: Option<Route> =
+            configured_summarizer(scene).and(self.summarizer_route.clone());
         let route = configured.unwrap_or_else(|| scene.route.clone());
-        out.push(Effect::Ask { ask: self.summarizer.start(scene, route, wish, now) });
+        out.push(Effect::Ask {
+            ask: self.summarizer.start(scene, route, wish, now),
+        });
     }
 
     /// Returns why the answer was not accepted.
@@ -85,7 +116,12 @@ impl Work {
         match (retry, &rejection) {
             (Some(ask), _) => out.push(Effect::Ask { ask }),
             (None, Some(reason)) => {
-                self.warn(format!("No notes could be written ({reason}). Checkpoints go on without new notes."), out);
+                self.warn(
+                    format!(
+                        "No notes could be written ({reason}). Checkpoints go on without new notes."
+                    ),
+                    out,
+                );
             }
             (None, None) => self.notice = None,
         }
@@ -94,7 +130,10 @@ impl Work {
 }
 
 fn configured_summarizer(scene: &Scene) -> Option<Model> {
-    let (provider, model) =
-        scene.policy.summarization_provider.clone().zip(scene.policy.summarization_model.clone())?;
+    let (provider, model) = scene
+        .policy
+        .summarization_provider
+        .clone()
+        .zip(scene.policy.summarization_model.clone())?;
     Some(Model { provider, model }).filter(|model| *model != scene.route.model)
 }

@@ -30,16 +30,25 @@ impl Sightings {
 }
 
 fn files_shown(action: &Action) -> &[String] {
-    if matches!(action, Action::Write(_)) { action.files_changed() } else { action.files_read() }
+    if matches!(action, Action::Write(_)) {
+        action.files_changed()
+    } else {
+        action.files_read()
+    }
 }
 
 /// Why a call must not run, if it must not.
 pub(super) fn objection(scene: &Scene, sightings: &mut Sightings, call: &Call) -> Option<String> {
     let history = scene.history;
     let action = Action::of(call, history.cwd());
-    let (Action::Write(file) | Action::Edit(file)) = &action else { return None };
+    let (Action::Write(file) | Action::Edit(file)) = &action else {
+        return None;
+    };
     let name = path::relative(history.cwd(), file);
-    let written = call.arg(keys::CONTENT).or(call.arg(keys::NEW)).unwrap_or_default();
+    let written = call
+        .arg(keys::CONTENT)
+        .or(call.arg(keys::NEW))
+        .unwrap_or_default();
     if let Some(marker) = written.lines().find(|line| is_our_marker(history, line)) {
         let marker = crate::text::opening(marker, 60);
         return Some(format!(
@@ -69,22 +78,37 @@ fn is_our_marker(history: &History, line: &str) -> bool {
 
 fn has_left_view(history: &History, sightings: &mut Sightings, file: &str) -> bool {
     let shows = |action: &Action| files_shown(action).iter().any(|path| path == file);
-    let is_listed =
-        |ix: &usize| history[*ix].stamp().is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file));
-    if history.surface().iter().any(is_listed) || history.running_nested().any(|nested| shows(&nested.action)) {
+    let is_listed = |ix: &usize| {
+        history[*ix]
+            .stamp()
+            .is_some_and(|stamp| stamp.whole_files.iter().any(|whole| whole == file))
+    };
+    if history.surface().iter().any(is_listed)
+        || history.running_nested().any(|nested| shows(&nested.action))
+    {
         return false;
     }
     // A failed read counts, or a deleted file could never be written again.
     let has_shown = |deed: &Deed| {
-        shows(deed.action) && (deed.worked() || deed.result.is_some() && !matches!(deed.action, Action::Write(_)))
+        shows(deed.action)
+            && (deed.worked() || deed.result.is_some() && !matches!(deed.action, Action::Write(_)))
     };
     let (mut has_start, mut has_end) = (false, false);
-    let deeds = sightings.of(history, file).iter().flat_map(|&reply| history.deeds(reply..reply + 1));
+    let deeds = sightings
+        .of(history, file)
+        .iter()
+        .flat_map(|&reply| history.deeds(reply..reply + 1));
     for deed in deeds.rev().filter(has_shown) {
         if !is_in_view(history, &deed) {
             return true;
         }
-        has_start |= !matches!(deed.action, Action::Read { first_line: 2.., .. });
+        has_start |= !matches!(
+            deed.action,
+            Action::Read {
+                first_line: 2..,
+                ..
+            }
+        );
         has_end |= !Outcome::says_there_is_more(deed.output);
         if has_start && has_end {
             break;
@@ -95,7 +119,14 @@ fn has_left_view(history: &History, sightings: &mut Sightings, file: &str) -> bo
 
 /// A pointer shows the text only while its twin does.
 fn is_in_view(history: &History, deed: &Deed) -> bool {
-    let is_pointer = deed.result.is_some_and(|result| history.stand_in(result).text().starts_with(frame::POINTER));
-    let has_twin = || history.surface().iter().any(|&ix| history[ix].text() == deed.output);
+    let is_pointer = deed
+        .result
+        .is_some_and(|result| history.stand_in(result).text().starts_with(frame::POINTER));
+    let has_twin = || {
+        history
+            .surface()
+            .iter()
+            .any(|&ix| history[ix].text() == deed.output)
+    };
     history.in_view(deed.reply) && (!is_pointer || has_twin())
 }

@@ -9,7 +9,11 @@ use crate::log::EVENT_TYPES;
 use crate::lookup::{self, ToolSpec};
 
 /// The plugins that Tideline replaces. They compete with it while they are installed.
-pub const RIVALS: [&str; 3] = ["dsh-context-compactor", "dsh-context-compaction-optimizer", "dsh-context-guard"];
+pub const RIVALS: [&str; 3] = [
+    "dsh-context-compactor",
+    "dsh-context-compaction-optimizer",
+    "dsh-context-guard",
+];
 
 /// The names and texts that the engine offers.
 #[derive(Clone, Debug, Serialize, TS)]

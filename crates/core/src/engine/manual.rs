@@ -12,7 +12,8 @@ use crate::summary::Wish;
 use crate::text::grouped;
 use crate::{frame, tokens};
 
-const NOTHING_TO_GAIN: &str = "Nothing to compact yet: a checkpoint would be no smaller than what it replaces.";
+const NOTHING_TO_GAIN: &str =
+    "Nothing to compact yet: a checkpoint would be no smaller than what it replaces.";
 const NO_CHECKPOINT: &str = "This conversation has no checkpoint yet. Run /compact first.";
 
 #[derive(Debug)]
@@ -39,10 +40,21 @@ pub(super) struct Manual {
 }
 
 impl Work {
-    pub(super) fn serve_manual(&mut self, scene: &Scene, may_wait: bool, now: u64, out: &mut Output) {
-        let Some(mut manual) = self.manual.take() else { return };
+    pub(super) fn serve_manual(
+        &mut self,
+        scene: &Scene,
+        may_wait: bool,
+        now: u64,
+        out: &mut Output,
+    ) {
+        let Some(mut manual) = self.manual.take() else {
+            return;
+        };
         match self.advance(scene, &mut manual, now, out) {
-            Some(outcome) => out.push(Effect::Settle { ticket: manual.ticket, outcome }),
+            Some(outcome) => out.push(Effect::Settle {
+                ticket: manual.ticket,
+                outcome,
+            }),
             None => {
                 self.manual = Some(manual);
                 if let Some(ask) = self.summarizer.call().filter(|_| may_wait) {
@@ -54,11 +66,19 @@ impl Work {
     }
 
     /// `None` while notes are being written.
-    fn advance(&mut self, scene: &Scene, manual: &mut Manual, now: u64, out: &mut Output) -> Option<Outcome> {
+    fn advance(
+        &mut self,
+        scene: &Scene,
+        manual: &mut Manual,
+        now: u64,
+        out: &mut Output,
+    ) -> Option<Outcome> {
         let units = scene.history.units();
         let (plan, method) = match &manual.task {
             Task::Compact { focus, instant } => {
-                let plan = |notes: Option<&Notes>| fit::checkpoint(scene, &units, notes, scene.manual_retain(), 0);
+                let plan = |notes: Option<&Notes>| {
+                    fit::checkpoint(scene, &units, notes, scene.manual_retain(), 0)
+                };
                 if !instant && self.must_ask(manual.has_asked) {
                     let bare = plan(None);
                     let Some(until) = bare.checkpoint_until.filter(|_| bare.helps(scene)) else {
@@ -73,7 +93,16 @@ impl Work {
                         .as_ref()
                         .is_some_and(|r| notes::cover(scene.history, Some(&r.notes), end));
                     if !focus.is_empty() || !(is_under_way || is_ready) {
-                        self.start_summary(scene, Wish { focus: focus.clone(), until, afresh: false }, now, out);
+                        self.start_summary(
+                            scene,
+                            Wish {
+                                focus: focus.clone(),
+                                until,
+                                afresh: false,
+                            },
+                            now,
+                            out,
+                        );
                     }
                     manual.has_asked = true;
                 }
@@ -84,7 +113,8 @@ impl Work {
                 if with_notes.helps(scene) || self.summarizer.ready.is_none() {
                     (with_notes, None)
                 } else {
-                    self.summarizer.failure = Some("the notes were larger than what they would replace".to_owned());
+                    self.summarizer.failure =
+                        Some("the notes were larger than what they would replace".to_owned());
                     (plan(None), None)
                 }
             }
@@ -93,7 +123,16 @@ impl Work {
                     return Some(Outcome::error(NO_CHECKPOINT));
                 };
                 if self.must_ask(manual.has_asked) {
-                    self.start_summary(scene, Wish { focus: focus.clone(), until, afresh: true }, now, out);
+                    self.start_summary(
+                        scene,
+                        Wish {
+                            focus: focus.clone(),
+                            until,
+                            afresh: true,
+                        },
+                        now,
+                        out,
+                    );
                     manual.has_asked = true;
                 }
                 if self.summarizer.call().is_some() {
@@ -101,9 +140,14 @@ impl Work {
                 }
                 let Some(ready) = &self.summarizer.ready else {
                     let reason = self.summarizer.failure.as_deref().unwrap_or_default();
-                    return Some(Outcome::error(format!("The notes stay as they were: {reason}.")));
+                    return Some(Outcome::error(format!(
+                        "The notes stay as they were: {reason}."
+                    )));
                 };
-                (fit::renoted(scene, &units, until, ready.notes.clone()), Some(Method::Summary))
+                (
+                    fit::renoted(scene, &units, until, ready.notes.clone()),
+                    Some(Method::Summary),
+                )
             }
             Task::Correct { notes } => match corrected(scene, &units, notes) {
                 Ok(plan) => {
@@ -121,7 +165,10 @@ impl Work {
     /// Also true when marks have voided the notes that were asked for.
     fn must_ask(&self, has_asked: bool) -> bool {
         let summarizer = &self.summarizer;
-        !has_asked || summarizer.call().is_none() && summarizer.ready.is_none() && summarizer.failure.is_none()
+        !has_asked
+            || summarizer.call().is_none()
+                && summarizer.ready.is_none()
+                && summarizer.failure.is_none()
     }
 
     fn finish(
@@ -133,19 +180,42 @@ impl Work {
         out: &mut Output,
     ) -> Outcome {
         if method.is_none() && !plan.helps(scene) {
-            return Outcome::Text { text: NOTHING_TO_GAIN.to_owned() };
+            return Outcome::Text {
+                text: NOTHING_TO_GAIN.to_owned(),
+            };
         }
-        let call = self.summarizer.ready.take_if(|ready| plan.holds(&ready.notes)).map(|ready| ready.call);
+        let call = self
+            .summarizer
+            .ready
+            .take_if(|ready| plan.holds(&ready.notes))
+            .map(|ready| ready.call);
         let failure = self.summarizer.failure.clone().filter(|_| manual.has_asked);
-        let (edits, receipt) = plan.signed(scene, Occasion { cause: Cause::Manual, method, call, failure });
+        let (edits, receipt) = plan.signed(
+            scene,
+            Occasion {
+                cause: Cause::Manual,
+                method,
+                call,
+                failure,
+            },
+        );
         out.write(edits, manual.is_command.then(|| manual.ticket.clone()));
-        Outcome::Compacted { text: describe_receipt(&receipt), receipt }
+        Outcome::Compacted {
+            text: describe_receipt(&receipt),
+            receipt,
+        }
     }
 
     pub(super) fn fail_manual(&mut self, reason: &str, out: &mut Output) {
-        if let Some(Manual { ticket, has_asked, .. }) = self.manual.take() {
+        if let Some(Manual {
+            ticket, has_asked, ..
+        }) = self.manual.take()
+        {
             out.cancel(has_asked.then(|| self.summarizer.cancel()).flatten());
-            out.push(Effect::Settle { ticket, outcome: Outcome::error(format!("Nothing was changed: {reason}.")) });
+            out.push(Effect::Settle {
+                ticket,
+                outcome: Outcome::error(format!("Nothing was changed: {reason}.")),
+            });
         }
     }
 }
@@ -153,20 +223,46 @@ impl Work {
 fn corrected(scene: &Scene, units: &[Unit], text: &str) -> Result<Plan, String> {
     let history = scene.history;
     let position = history.checkpoint_position().ok_or(NO_CHECKPOINT)?;
-    let (size, most) = (tokens::count(text) as usize, notes::allowance(scene) as usize);
+    let (size, most) = (
+        tokens::count(text) as usize,
+        notes::allowance(scene) as usize,
+    );
     if text.trim().is_empty() || size > most {
-        return Err(format!("Notes must have 1 to {} tokens, and these have {}.", grouped(most), grouped(size)));
+        return Err(format!(
+            "Notes must have 1 to {} tokens, and these have {}.",
+            grouped(most),
+            grouped(size)
+        ));
     }
     let checkpoint = history.at(position);
     let earlier = notes::of(history, checkpoint);
-    if earlier.as_ref().is_some_and(|notes| notes_expose(notes, &scene.excluded)) {
-        return Err("These notes have seen a turn that is now excluded. Have them written again first.".to_owned());
+    if earlier
+        .as_ref()
+        .is_some_and(|notes| notes_expose(notes, &scene.excluded))
+    {
+        return Err(
+            "These notes have seen a turn that is now excluded. Have them written again first."
+                .to_owned(),
+        );
     }
     let (through, last_turn, withheld) = earlier.map_or_else(
-        || (history[checkpoint.covers.start].message.id.clone(), checkpoint.turn, scene.excluded.clone()),
+        || {
+            (
+                history[checkpoint.covers.start].message.id.clone(),
+                checkpoint.turn,
+                scene.excluded.clone(),
+            )
+        },
         |notes| (notes.through, notes.last_turn, notes.withheld),
     );
     let text = frame::defused(text.trim()).into_owned();
-    let notes = Notes { text, through, last_turn, withheld, call: None, corrected: true };
+    let notes = Notes {
+        text,
+        through,
+        last_turn,
+        withheld,
+        call: None,
+        corrected: true,
+    };
     Ok(fit::renoted(scene, units, position + 1, notes))
 }

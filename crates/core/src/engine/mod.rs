@@ -57,7 +57,10 @@ pub struct Conversation {
 impl Conversation {
     /// A conversation before its first event.
     pub fn new(info: SessionInfo) -> Self {
-        Self { history: History::new(info), ..Self::default() }
+        Self {
+            history: History::new(info),
+            ..Self::default()
+        }
     }
 
     /// Takes the next event of the log.
@@ -67,11 +70,25 @@ impl Conversation {
 
     /// The present moment.
     pub fn scene(&self) -> Scene<'_> {
-        let route = self.route.clone().unwrap_or_else(|| self.meter.last_route());
-        let mut policy = self.settings.policy(&route.model.provider, &route.model.model);
+        let route = self
+            .route
+            .clone()
+            .unwrap_or_else(|| self.meter.last_route());
+        let mut policy = self
+            .settings
+            .policy(&route.model.provider, &route.model.model);
         policy.fold &= !self.book.own.fold_off;
-        let scene = Scene::new(&self.history, &self.meter, route, policy, self.book.resolve(&self.history));
-        Scene { running: &self.running, ..scene }
+        let scene = Scene::new(
+            &self.history,
+            &self.meter,
+            route,
+            policy,
+            self.book.resolve(&self.history),
+        );
+        Scene {
+            running: &self.running,
+            ..scene
+        }
     }
 }
 
@@ -114,7 +131,10 @@ pub struct Engine {
 impl Engine {
     /// An engine before its conversation's first event.
     pub fn new(info: SessionInfo) -> Self {
-        Self { conversation: Conversation::new(info), work: Work::default() }
+        Self {
+            conversation: Conversation::new(info),
+            work: Work::default(),
+        }
     }
 
     /// Takes the next event of the log.
@@ -128,47 +148,97 @@ impl Engine {
             Ok(envelope) => envelope,
             // JavaScript writes valid JSON, so this is a model's or a browser's value that nests too deep.
             Err(error) if error.is_syntax() => {
-                let reply = Some(Reply::Done { outcome: Outcome::error(format!("Not a valid request: {error}.")) });
-                return Ok(Output { reply, acting: self.conversation.scene().policy.engine, ..Output::default() });
+                let reply = Some(Reply::Done {
+                    outcome: Outcome::error(format!("Not a valid request: {error}.")),
+                });
+                return Ok(Output {
+                    reply,
+                    acting: self.conversation.scene().policy.engine,
+                    ..Output::default()
+                });
             }
             Err(error) => return Err(error),
         };
-        if let Input::Boundary { moment: Moment::Step { uncut, .. }, .. } = &mut envelope.input {
-            uncut.iter_mut().zip(texts).for_each(|(uncut, text)| uncut.text = text);
+        if let Input::Boundary {
+            moment: Moment::Step { uncut, .. },
+            ..
+        } = &mut envelope.input
+        {
+            uncut
+                .iter_mut()
+                .zip(texts)
+                .for_each(|(uncut, text)| uncut.text = text);
         }
         Ok(self.handle(envelope))
     }
 
     /// Decides what to do about an input.
-    pub fn handle(&mut self, Envelope { now, route, running, input }: Envelope) -> Output {
+    pub fn handle(
+        &mut self,
+        Envelope {
+            now,
+            route,
+            running,
+            input,
+        }: Envelope,
+    ) -> Output {
         let mut out = Output::default();
         self.conversation.route = route.or(self.conversation.route.take());
         if let Some(running) = running {
             self.conversation.running = running;
         }
-        let in_flight = self.work.summarizer.call().map(|ask| (ask.id.clone(), (Purpose::Summary, ask.model.clone())));
+        let in_flight = self
+            .work
+            .summarizer
+            .call()
+            .map(|ask| (ask.id.clone(), (Purpose::Summary, ask.model.clone())));
         out.reply = self.dispatch(input, now, &mut out);
-        let was_cancelled =
-            |id: &String| out.effects.iter().any(|e| matches!(e, Effect::Cancel { id: gone } if gone == id));
-        self.work.abandoned.extend(in_flight.filter(|(id, _)| was_cancelled(id)));
+        let was_cancelled = |id: &String| {
+            out.effects
+                .iter()
+                .any(|e| matches!(e, Effect::Cancel { id: gone } if gone == id))
+        };
+        self.work
+            .abandoned
+            .extend(in_flight.filter(|(id, _)| was_cancelled(id)));
         out.acting = self.conversation.scene().policy.engine;
         out
     }
 
     fn dispatch(&mut self, input: Input, now: u64, out: &mut Output) -> Option<Reply> {
-        let refusal = |message: String| Reply::Refusal { failure: Failure { message, ..Failure::default() } };
+        let refusal = |message: String| Reply::Refusal {
+            failure: Failure {
+                message,
+                ..Failure::default()
+            },
+        };
         match input {
             Input::Configure { settings, warnings } => self.configure(&settings, warnings),
-            Input::Identify => return Some(Reply::Identity { root: marks::root(&self.conversation.history) }),
-            Input::Restore { records, annotations } => self.restore(&records, &annotations, now, out),
+            Input::Identify => {
+                return Some(Reply::Identity {
+                    root: marks::root(&self.conversation.history),
+                });
+            }
+            Input::Restore {
+                records,
+                annotations,
+            } => self.restore(&records, &annotations, now, out),
             Input::Boundary { moment, round } => {
-                if self.conversation.book.lacks_anchor(&self.conversation.history) {
+                if self
+                    .conversation
+                    .book
+                    .lacks_anchor(&self.conversation.history)
+                {
                     self.store(now, out);
                 }
-                self.work.boundary(self.conversation.scene(), &moment, round, now, out);
+                self.work
+                    .boundary(self.conversation.scene(), &moment, round, now, out);
             }
             Input::StoppedForLength { output_tokens } => {
-                let failure = self.work.recovery.length_stop(&self.conversation.scene(), output_tokens)?;
+                let failure = self
+                    .work
+                    .recovery
+                    .length_stop(&self.conversation.scene(), output_tokens)?;
                 return Some(Reply::Refusal { failure });
             }
             Input::Described { route } => self.work.summarizer_route = Some(route),
@@ -178,16 +248,21 @@ impl Engine {
                 return guard::objection(&scene, &mut self.work.sightings, &call).map(refusal);
             }
             Input::Tool { name, args } => {
-                return Some(self.look_up(&name, &args).unwrap_or_else(|e| refusal(e.to_string())));
+                return Some(
+                    self.look_up(&name, &args)
+                        .unwrap_or_else(|e| refusal(e.to_string())),
+                );
             }
             Input::ForeignSummary { ids } => {
                 return foreign::filtered(&self.conversation.scene(), &ids)
                     .map(|messages| Reply::Messages { messages });
             }
-            Input::Command { ticket, name, text } => return Some(self.command(ticket, &name, &text, now, out)),
+            Input::Command { ticket, name, text } => {
+                return Some(self.command(ticket, &name, &text, now, out));
+            }
             Input::Operate { ticket, operation } => {
-                let operation =
-                    Operation::deserialize(operation).map_err(|error| format!("Not a valid request: {error}."));
+                let operation = Operation::deserialize(operation)
+                    .map_err(|error| format!("Not a valid request: {error}."));
                 return Some(self.operate(ticket, false, operation, now, out));
             }
             Input::Abandon { ticket } => self.work.abandon(ticket, out),
@@ -202,18 +277,30 @@ impl Engine {
             (self.work.summarizer_route, self.work.notice) = (None, None);
         }
         self.conversation.settings = settings;
-        self.work.setup_warnings =
-            errors.iter().map(|error| format!("A setting is ignored: {error}.")).chain(warnings).collect();
+        self.work.setup_warnings = errors
+            .iter()
+            .map(|error| format!("A setting is ignored: {error}."))
+            .chain(warnings)
+            .collect();
     }
 
-    fn restore(&mut self, stored: &[Value], annotations: &BTreeMap<String, Value>, now: u64, out: &mut Output) {
+    fn restore(
+        &mut self,
+        stored: &[Value],
+        annotations: &BTreeMap<String, Value>,
+        now: u64,
+        out: &mut Output,
+    ) {
         let mut records = Vec::new();
         self.work.record_warnings.clear();
         for value in stored {
             match Record::read(value) {
                 Ok(record) => records.push(record),
                 Err(error) => {
-                    let text = format!("The stored record {} is left as it is and not used: {error}.", value["key"]);
+                    let text = format!(
+                        "The stored record {} is left as it is and not used: {error}.",
+                        value["key"]
+                    );
                     self.work.record_warnings.push(text.clone());
                     out.push(Effect::Warn { text });
                 }
@@ -227,16 +314,30 @@ impl Engine {
     }
 
     fn store(&mut self, now: u64, out: &mut Output) {
-        out.push(Effect::Store { record: Box::new(self.conversation.book.seal(&self.conversation.history, now)) });
+        out.push(Effect::Store {
+            record: Box::new(self.conversation.book.seal(&self.conversation.history, now)),
+        });
     }
 
     fn answered(&mut self, answer: &Answer, now: u64, out: &mut Output) {
         let scene = self.conversation.scene();
         let work = &mut self.work;
-        let summary_model = work.summarizer.call().filter(|ask| ask.id == answer.id).map(|ask| ask.model.clone());
+        let summary_model = work
+            .summarizer
+            .call()
+            .filter(|ask| ask.id == answer.id)
+            .map(|ask| ask.model.clone());
         let (purpose, model, failure) = if let Some(model) = summary_model {
-            (Purpose::Summary, model, work.summary_answered(&scene, answer, now, out))
-        } else if let Some(at) = work.enhancements.iter().position(|job| job.call_id == answer.id) {
+            (
+                Purpose::Summary,
+                model,
+                work.summary_answered(&scene, answer, now, out),
+            )
+        } else if let Some(at) = work
+            .enhancements
+            .iter()
+            .position(|job| job.call_id == answer.id)
+        {
             let job = work.enhancements.remove(at);
             (Purpose::Enhance, job.model.clone(), job.finish(answer, out))
         } else if let Some((purpose, model)) = work.abandoned.remove(&answer.id) {
@@ -244,7 +345,14 @@ impl Engine {
         } else {
             return;
         };
-        let entry = CallEntry { id: answer.id.clone(), at: now, purpose, model, usage: answer.usage, failure };
+        let entry = CallEntry {
+            id: answer.id.clone(),
+            at: now,
+            purpose,
+            model,
+            usage: answer.usage,
+            failure,
+        };
         self.conversation.book.own.calls.push(entry);
         self.store(now, out);
     }
@@ -253,11 +361,22 @@ impl Engine {
         let scene = self.conversation.scene();
         Ok(if tool == RECALL_TOOL {
             let most = Some(lookup::page_tokens(&scene));
-            let page = lookup::recall(scene.history, &scene.excluded, &Recall::deserialize(args)?, most)?;
-            Reply::Content { text: page.to_string(), images: page.images }
+            let page = lookup::recall(
+                scene.history,
+                &scene.excluded,
+                &Recall::deserialize(args)?,
+                most,
+            )?;
+            Reply::Content {
+                text: page.to_string(),
+                images: page.images,
+            }
         } else {
             let found = lookup::find(scene.history, &scene.excluded, &Search::deserialize(args)?)?;
-            Reply::Content { text: found.to_string(), images: Vec::new() }
+            Reply::Content {
+                text: found.to_string(),
+                images: Vec::new(),
+            }
         })
     }
 }

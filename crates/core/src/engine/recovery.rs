@@ -30,12 +30,22 @@ fn step(scene: &Scene) -> (u32, u32) {
 
 impl Recovery {
     fn has_attempts_left(&self, scene: &Scene) -> bool {
-        let used = if self.step == step(scene) { self.attempts } else { 0 };
+        let used = if self.step == step(scene) {
+            self.attempts
+        } else {
+            0
+        };
         scene.policy.engine && scene.policy.auto && used < scene.policy.max_overflow_retries
     }
 
     /// Whether the ladder should run for this failure. If so, `scene` gets the limits to run it under.
-    pub(super) fn takes_on(&mut self, scene: &mut Scene, failure: &Failure, round: u32, out: &mut Output) -> bool {
+    pub(super) fn takes_on(
+        &mut self,
+        scene: &mut Scene,
+        failure: &Failure,
+        round: u32,
+        out: &mut Output,
+    ) -> bool {
         if round == 0 && !self.begin(scene, failure, out) {
             return false;
         }
@@ -47,32 +57,55 @@ impl Recovery {
 
     fn begin(&mut self, scene: &Scene, failure: &Failure, out: &mut Output) -> bool {
         // DSH offloads images by itself where a model declares a budget for them.
-        if !self.has_attempts_left(scene) || failure.code.as_deref() == Some("IMAGE_OFFLOAD_REQUIRED") {
+        if !self.has_attempts_left(scene)
+            || failure.code.as_deref() == Some("IMAGE_OFFLOAD_REQUIRED")
+        {
             return false;
         }
-        let attempts = if self.step == step(scene) { self.attempts + 1 } else { 1 };
+        let attempts = if self.step == step(scene) {
+            self.attempts + 1
+        } else {
+            1
+        };
         let (cause, size) = (failure.cause(), scene.size());
         let without_images = match cause {
-            Cause::TooManyBytes | Cause::Image => images::drop_oldest(scene, attempts > 1 || cause == Cause::Image),
+            Cause::TooManyBytes | Cause::Image => {
+                images::drop_oldest(scene, attempts > 1 || cause == Cause::Image)
+            }
             _ => Vec::new(),
         };
-        let is_changed = output_cap(scene).is_some_and(|cap| Some(cap) < scene.meter.header.max_tokens);
+        let is_changed =
+            output_cap(scene).is_some_and(|cap| Some(cap) < scene.meter.header.max_tokens);
         let is_too_large = match cause {
             Cause::Overflow { .. } | Cause::TooManyBytes => true,
             Cause::OutputCap { .. } => is_changed,
             _ if failure.code.as_deref() == Some(UNSENT) => true,
-            Cause::Other => failure.status == Some(400) && size >= share(scene.limits.ceiling, NEAR_THE_LIMIT),
+            Cause::Other => {
+                failure.status == Some(400) && size >= share(scene.limits.ceiling, NEAR_THE_LIMIT)
+            }
             _ => false,
         };
         if !is_too_large && without_images.is_empty() {
             return false;
         }
         let is_unexplained = size <= scene.limits.ceiling && !is_changed;
-        *self = Self { step: step(scene), attempts, refused_size: size, is_unexplained, is_changed };
+        *self = Self {
+            step: step(scene),
+            attempts,
+            refused_size: size,
+            is_unexplained,
+            is_changed,
+        };
         if without_images.is_empty() {
             return true;
         }
-        out.effects.extend([Effect::Write { edits: without_images, command_id: None }, Effect::Retry]);
+        out.effects.extend([
+            Effect::Write {
+                edits: without_images,
+                command_id: None,
+            },
+            Effect::Retry,
+        ]);
         false
     }
 
@@ -86,11 +119,20 @@ impl Recovery {
     /// Some providers answer a full window with one token and no error.
     pub(super) fn length_stop(&self, scene: &Scene, output_tokens: Tokens) -> Option<Failure> {
         let could_shrink = scene.size() > scene.limits.fixed + 2000;
-        let had_room = scene.meter.header.max_tokens.is_none_or(|cap| cap > 4 * STIFLED_REPLY);
-        (output_tokens <= STIFLED_REPLY && could_shrink && had_room && self.has_attempts_left(scene)).then(|| Failure {
+        let had_room = scene
+            .meter
+            .header
+            .max_tokens
+            .is_none_or(|cap| cap > 4 * STIFLED_REPLY);
+        (output_tokens <= STIFLED_REPLY
+            && could_shrink
+            && had_room
+            && self.has_attempts_left(scene))
+        .then(|| Failure {
             code: Some("CONTEXT_WINDOW_EXCEEDED".to_owned()),
             status: None,
-            message: "The reply stopped for length at once, so the context window is full.".to_owned(),
+            message: "The reply stopped for length at once, so the context window is full."
+                .to_owned(),
         })
     }
 }
@@ -98,10 +140,18 @@ impl Recovery {
 /// The output cap to send, where the declared one leaves the request no room.
 pub(super) fn output_cap(scene: &Scene) -> Option<Tokens> {
     let (limits, habits) = (scene.limits, scene.habits());
-    let declared = scene.route.max_tokens.filter(|&declared| declared > limits.reserve && scene.policy.auto)?;
+    let declared = scene
+        .route
+        .max_tokens
+        .filter(|&declared| declared > limits.reserve && scene.policy.auto)?;
     let is_refused = habits.max_output.is_some_and(|most| declared > most);
     // Before the first request, the system prompt and the tools are not in the log yet.
-    let size = habits.theirs(scene.size()) + if scene.meter.readings.is_empty() { 16_000 } else { 0 };
+    let size = habits.theirs(scene.size())
+        + if scene.meter.readings.is_empty() {
+            16_000
+        } else {
+            0
+        };
     (is_refused || size + declared > share(limits.window, 0.95)).then_some(limits.reserve)
 }
 
@@ -112,6 +162,9 @@ pub(super) fn doomed(scene: &Scene) -> Option<Failure> {
     (recovers && scene.incoming > 0 && scene.size() > scene.limits.ceiling).then(|| Failure {
         code: Some(UNSENT.to_owned()),
         status: None,
-        message: format!("This message does not fit the model's window of {} tokens.", scene.limits.window),
+        message: format!(
+            "This message does not fit the model's window of {} tokens.",
+            scene.limits.window
+        ),
     })
 }

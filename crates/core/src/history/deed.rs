@@ -34,7 +34,11 @@ pub struct Deed<'a> {
 impl Deed<'_> {
     /// How it ended.
     pub fn outcome(&self) -> Outcome {
-        if self.result.is_none() { Outcome::Unanswered } else { Outcome::of(self.action, self.output, self.errored) }
+        if self.result.is_none() {
+            Outcome::Unanswered
+        } else {
+            Outcome::of(self.action, self.output, self.errored)
+        }
     }
 
     /// Whether it ran and reported no error.
@@ -46,7 +50,12 @@ impl Deed<'_> {
 impl History {
     fn deed(&self, reply: Ix, at: usize) -> Deed<'_> {
         let node = &self[reply];
-        let actions = node.actions.get_or_init(|| node.calls().iter().map(|c| Action::of(c, self.cwd())).collect());
+        let actions = node.actions.get_or_init(|| {
+            node.calls()
+                .iter()
+                .map(|c| Action::of(c, self.cwd()))
+                .collect()
+        });
         let result = node.results[at];
         Deed {
             call: &node.calls()[at],
@@ -54,7 +63,8 @@ impl History {
             reply,
             result,
             output: result.map_or("", |ix| self.full_text(ix)),
-            errored: result.is_some_and(|ix| matches!(self[ix].role(), Role::Result { failed: true, .. })),
+            errored: result
+                .is_some_and(|ix| matches!(self[ix].role(), Role::Result { failed: true, .. })),
             nested: false,
             handle: self[result.unwrap_or(reply)].seq,
             turn: node.turn,
@@ -69,8 +79,11 @@ impl History {
 
     /// What the replies in a range did, each program followed by the calls that it made.
     pub fn deeds(&self, range: Range<Ix>) -> impl DoubleEndedIterator<Item = Deed<'_>> {
-        range.flat_map(move |reply| (0..self[reply].results.len()).map(move |at| self.deed(reply, at))).flat_map(
-            move |outer| {
+        range
+            .flat_map(move |reply| {
+                (0..self[reply].results.len()).map(move |at| self.deed(reply, at))
+            })
+            .flat_map(move |outer| {
                 let nested = outer.result.map_or(&[][..], |ix| &self[ix].nested);
                 std::iter::once(outer).chain(nested.iter().map(move |inner| Deed {
                     call: &inner.call,
@@ -80,7 +93,6 @@ impl History {
                     nested: true,
                     ..outer
                 }))
-            },
-        )
+            })
     }
 }

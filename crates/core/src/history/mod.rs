@@ -71,7 +71,10 @@ impl Index<Ix> for History {
 impl History {
     /// An empty conversation.
     pub fn new(info: SessionInfo) -> Self {
-        Self { info, ..Self::default() }
+        Self {
+            info,
+            ..Self::default()
+        }
     }
 
     /// Takes the next event. For a message, returns its position on the surface.
@@ -79,20 +82,38 @@ impl History {
         match event.body {
             Body::Message(message) => return self.add(event.seq, event.time, *message).map(Some),
             Body::TurnStart(number) => {
-                self.turns.push(Turn { number, nodes: self.len()..self.len() });
+                self.turns.push(Turn {
+                    number,
+                    nodes: self.len()..self.len(),
+                });
                 self.turn_is_open = true;
             }
             Body::TurnEnd => {
                 self.turn_is_open = false;
                 self.running_nested.clear();
             }
-            Body::Nested { outer, call, failed } => {
+            Body::Nested {
+                outer,
+                call,
+                failed,
+            } => {
                 let action = Action::of(&call, self.cwd());
-                self.running_nested.push((outer, Nested { call, action, failed }));
+                self.running_nested.push((
+                    outer,
+                    Nested {
+                        call,
+                        action,
+                        failed,
+                    },
+                ));
             }
             Body::Title(title) => self.title = Some(title),
             Body::Inherited => self.inherited = self.len(),
-            Body::Header(_) | Body::Window(_) | Body::Attempt { .. } | Body::Summary { .. } | Body::Other => {}
+            Body::Header(_)
+            | Body::Window(_)
+            | Body::Attempt { .. }
+            | Body::Summary { .. }
+            | Body::Other => {}
         }
         Ok(None)
     }
@@ -100,11 +121,16 @@ impl History {
     fn add(&mut self, seq: Seq, time: u64, mut message: Message) -> Result<usize, HistoryError> {
         let ix = self.len();
         let hidden = match message.replaces {
-            Some((first, last)) => self.positions(first, last).ok_or(HistoryError { seq, first, last })?,
+            Some((first, last)) => {
+                self.positions(first, last)
+                    .ok_or(HistoryError { seq, first, last })?
+            }
             None => self.surface.len()..self.surface.len(),
         };
         match &message.role {
-            Role::Relay(sender) if self.info.parent_session.as_ref() == Some(sender) => message.role = Role::Request,
+            Role::Relay(sender) if self.info.parent_session.as_ref() == Some(sender) => {
+                message.role = Role::Request
+            }
             Role::Context(Lifetime::Standing) => {}
             Role::Request | Role::Context(_) if !hidden.is_empty() => message.role = Role::Foreign,
             Role::Reply(_) => self.steps += 1,
@@ -116,7 +142,11 @@ impl History {
             time,
             turn: self.last_turn(),
             step: self.steps,
-            covers: if hidden.is_empty() { ix..ix + 1 } else { self.covered(hidden.clone()) },
+            covers: if hidden.is_empty() {
+                ix..ix + 1
+            } else {
+                self.covered(hidden.clone())
+            },
             answers: None,
             results: Vec::new(),
             full_text: None,
@@ -145,22 +175,30 @@ impl History {
             Role::Result { call_id, .. } if node.is_original() => {
                 node.answers = self.last_reply.and_then(|reply| {
                     let asked = &self.nodes[reply];
-                    let open = |&at: &usize| asked.calls()[at].id == *call_id && asked.results[at].is_none();
+                    let open = |&at: &usize| {
+                        asked.calls()[at].id == *call_id && asked.results[at].is_none()
+                    };
                     Some((reply, (0..asked.results.len()).find(open)?))
                 });
                 if let Some((reply, at)) = node.answers {
                     self.nodes[reply].results[at] = Some(ix);
                 }
-                node.nested = self.running_nested.extract_if(.., |(outer, _)| outer == call_id).map(|n| n.1).collect();
+                node.nested = self
+                    .running_nested
+                    .extract_if(.., |(outer, _)| outer == call_id)
+                    .map(|n| n.1)
+                    .collect();
             }
             Role::Result { .. } => {
                 let original = &mut self.nodes[node.covers.start];
                 node.answers = original.answers;
                 if let Some((number, count, part)) = frame::part_of_full_text(node.text()) {
-                    self.parts.truncate(if number == 1 { 0 } else { self.parts.len() });
+                    self.parts
+                        .truncate(if number == 1 { 0 } else { self.parts.len() });
                     self.parts.push_str(part);
                     if number == count {
-                        original.full_text = Some(std::mem::take(&mut self.parts).into_boxed_str().into());
+                        original.full_text =
+                            Some(std::mem::take(&mut self.parts).into_boxed_str().into());
                     }
                     // A part is hidden again at once, so only its opening line is kept here.
                     node.message.text = node.text()[..node.text().len() - part.len()].to_owned();
@@ -206,7 +244,10 @@ impl History {
 
     /// The size of a run of the surface.
     pub fn tokens(&self, positions: Range<usize>) -> Tokens {
-        self.surface[positions].iter().map(|&ix| self[ix].tokens()).sum()
+        self.surface[positions]
+            .iter()
+            .map(|&ix| self[ix].tokens())
+            .sum()
     }
 
     /// The originals that a run of the surface stands for. The run must not be empty.
@@ -216,7 +257,9 @@ impl History {
 
     /// The position of whatever now stands for this original.
     pub fn position_of(&self, original: Ix) -> usize {
-        self.surface.partition_point(|&ix| self[ix].covers.start <= original).saturating_sub(1)
+        self.surface
+            .partition_point(|&ix| self[ix].covers.start <= original)
+            .saturating_sub(1)
     }
 
     /// Whatever now stands for this original: itself, a preview, a digest or a checkpoint.
@@ -231,7 +274,9 @@ impl History {
 
     /// The originals in a range of nodes.
     pub fn originals(&self, range: Range<Ix>) -> impl DoubleEndedIterator<Item = (Ix, &Node)> {
-        range.map(|ix| (ix, &self[ix])).filter(|(_, node)| node.is_original())
+        range
+            .map(|ix| (ix, &self[ix]))
+            .filter(|(_, node)| node.is_original())
     }
 
     /// A node's text, with whatever DSH cut from it before logging.
@@ -256,7 +301,10 @@ impl History {
 
     /// The turn with this number.
     pub fn turn(&self, number: u32) -> Option<&Turn> {
-        self.turns.binary_search_by_key(&number, |turn| turn.number).ok().map(|at| &self.turns[at])
+        self.turns
+            .binary_search_by_key(&number, |turn| turn.number)
+            .ok()
+            .map(|at| &self.turns[at])
     }
 
     /// The newest turn's number; 0 before the first.
@@ -291,12 +339,18 @@ impl History {
 
     /// The position of the last checkpoint in view.
     pub fn checkpoint_position(&self) -> Option<usize> {
-        self.surface.iter().rposition(|&ix| self[ix].is_checkpoint())
+        self.surface
+            .iter()
+            .rposition(|&ix| self[ix].is_checkpoint())
     }
 
     /// The first position that may be replaced: DSH protects a system prompt at the head.
     pub fn head(&self) -> usize {
-        usize::from(self.surface.first().is_some_and(|&ix| matches!(self[ix].role(), Role::System)))
+        usize::from(
+            self.surface
+                .first()
+                .is_some_and(|&ix| matches!(self[ix].role(), Role::System)),
+        )
     }
 
     /// The calls made so far by programs that are still running.

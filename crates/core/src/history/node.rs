@@ -80,7 +80,10 @@ impl Node {
 
     /// Whether it belongs to the host rather than to a turn.
     pub fn is_standing(&self) -> bool {
-        matches!(self.role(), Role::System | Role::ToolUpdate | Role::Context(Lifetime::Standing))
+        matches!(
+            self.role(),
+            Role::System | Role::ToolUpdate | Role::Context(Lifetime::Standing)
+        )
     }
 
     /// Whether it is a checkpoint, by any engine.
@@ -98,7 +101,8 @@ impl Node {
 
     /// A reply's words to the user; empty for anything else.
     pub fn said(&self) -> &str {
-        self.reply().map_or("", |reply| self.text()[reply.said.clone()].trim())
+        self.reply()
+            .map_or("", |reply| self.text()[reply.said.clone()].trim())
     }
 
     /// A reply's calls; empty for anything else.
@@ -140,7 +144,12 @@ impl Node {
 
 /// The size of a message that holds `text`.
 pub fn message_tokens(text: &str) -> Tokens {
-    FRAME_TOKENS + if text.len() > EXACT_COUNT_BYTES { tokens::estimate(text) } else { tokens::count(text) }
+    FRAME_TOKENS
+        + if text.len() > EXACT_COUNT_BYTES {
+            tokens::estimate(text)
+        } else {
+            tokens::count(text)
+        }
 }
 
 /// Providers charge by area and scale large pictures down.

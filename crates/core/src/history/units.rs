@@ -20,10 +20,15 @@ impl History {
         let mut units: Vec<Unit> = Vec::new();
         for position in self.head()..self.surface.len() {
             let node = self.at(position);
-            let mut unit = Unit { positions: position..position + 1, tokens: node.tokens() };
+            let mut unit = Unit {
+                positions: position..position + 1,
+                tokens: node.tokens(),
+            };
             if let Some((reply, _)) = node.answers {
                 let reply_position = self.position_of(reply);
-                while let Some(earlier) = units.pop_if(|earlier| earlier.positions.end > reply_position) {
+                while let Some(earlier) =
+                    units.pop_if(|earlier| earlier.positions.end > reply_position)
+                {
                     unit.positions.start = earlier.positions.start;
                     unit.tokens += earlier.tokens;
                 }

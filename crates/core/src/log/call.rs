@@ -19,15 +19,24 @@ impl Call {
             other => other.to_string(),
         };
         let args = match arguments {
-            Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, plain(value))).collect(),
+            Value::Object(fields) => fields
+                .into_iter()
+                .map(|(key, value)| (key, plain(value)))
+                .collect(),
             Value::Null => Vec::new(),
             other => vec![("input".to_owned(), plain(other))],
         };
-        Self { id: id.into(), name: name.into(), args }
+        Self {
+            id: id.into(),
+            name: name.into(),
+            args,
+        }
     }
 
     /// The first of these arguments that the call has. Tools name the same thing differently.
     pub fn arg(&self, keys: &[&str]) -> Option<&str> {
-        keys.iter().find_map(|key| self.args.iter().find(|(name, _)| name == key)).map(|(_, value)| value.as_str())
+        keys.iter()
+            .find_map(|key| self.args.iter().find(|(name, _)| name == key))
+            .map(|(_, value)| value.as_str())
     }
 }

@@ -53,7 +53,10 @@ pub fn skim(line: &str) -> Result<Event, DecodeError> {
     repairing(line, parse::<Skipped>)
 }
 
-fn repairing(line: &str, parse: fn(&str) -> serde_json::Result<Event>) -> Result<Event, DecodeError> {
+fn repairing(
+    line: &str,
+    parse: fn(&str) -> serde_json::Result<Event>,
+) -> Result<Event, DecodeError> {
     parse(line).or_else(|error| {
         let repaired = without_lone_surrogates(line);
         if repaired == line {
@@ -75,9 +78,12 @@ pub fn from_js<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
 /// JavaScript strings may hold half of a surrogate pair; Rust's may not.
 fn without_lone_surrogates(line: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").expect("valid")
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .expect("valid")
     });
-    ESCAPE.replace_all(line, |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned())
+    ESCAPE.replace_all(line, |found: &Captures| {
+        found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned()
+    })
 }
 
 fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Event> {
@@ -86,7 +92,10 @@ fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Event> {
         r#type: String,
     }
     // DSH writes the type first, which saves a pass over the line.
-    let kind = match line.strip_prefix(r#"{"type":""#).and_then(|rest| rest.split_once('"')) {
+    let kind = match line
+        .strip_prefix(r#"{"type":""#)
+        .and_then(|rest| rest.split_once('"'))
+    {
         Some((kind, _)) => Cow::Borrowed(kind),
         None => Cow::Owned(serde_json::from_str::<Typed>(line)?.r#type),
     };
@@ -94,27 +103,46 @@ fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Event> {
         "turn/start" => read(line, |data: Fields| Body::TurnStart(data.turn)),
         "turn/end" => read(line, |_: IgnoredAny| Body::TurnEnd),
         "user/message" => read_message(line, |wire: WireMessage| wire.into_user()),
-        "system/message" => read_message(line, |data: Wrapped| data.message.into_plain(Role::System)),
-        "developer/message" => read_message(line, |data: Wrapped| data.message.into_plain(Role::ToolUpdate)),
-        "assistant/message" => read_message(line, |data: Wrapped<Bulk>| data.message.into_reply(data.usage))
-            .or_else(|error| older::reply(line).ok_or(error)),
+        "system/message" => {
+            read_message(line, |data: Wrapped| data.message.into_plain(Role::System))
+        }
+        "developer/message" => read_message(line, |data: Wrapped| {
+            data.message.into_plain(Role::ToolUpdate)
+        }),
+        "assistant/message" => read_message(line, |data: Wrapped<Bulk>| {
+            data.message.into_reply(data.usage)
+        })
+        .or_else(|error| older::reply(line).ok_or(error)),
         "tool/result" => read_message(line, |data: Wrapped<Bulk>| data.message.into_result())
             .or_else(|error| older::result(line).ok_or(error)),
         "steering/message" => read_message(line, older::steering),
         "assistant/attempt" => read(line, attempt),
         "tool/ptc-dispatch" | "tool/code-dispatch" => read(line, |data: Dispatch| Body::Nested {
             outer: data.root_call_id,
-            call: Call::new("", data.name, arguments(data.arguments.map_or("null", RawValue::get))),
+            call: Call::new(
+                "",
+                data.name,
+                arguments(data.arguments.map_or("null", RawValue::get)),
+            ),
             failed: data.is_error,
         }),
         "request/header" => read(line, header),
         "request/context" => read(line, |data: Fields| Body::Window(data.context_window)),
         "compaction/summary" | "compact/summary" => read(line, |data: Fields| Body::Summary {
-            model: Model { provider: data.provider, model: data.model },
+            model: Model {
+                provider: data.provider,
+                model: data.model,
+            },
             usage: data.usage.map(Usage::from),
         }),
         "session/title" => read(line, |data: Fields| Body::Title(data.title)),
-        "session/end-seed" => read(line, |data: Fields| if data.inherited { Body::Inherited } else { Body::Other }),
+        "session/end-seed" => read(line, |data: Fields| {
+            if data.inherited {
+                Body::Inherited
+            } else {
+                Body::Other
+            }
+        }),
         _ => read(line, |_: Option<IgnoredAny>| Body::Other),
     }
 }
@@ -131,23 +159,45 @@ struct Envelope<Data> {
     surface_op: Value,
 }
 
-fn read<'a, Data: Deserialize<'a>>(line: &'a str, body: impl FnOnce(Data) -> Body) -> serde_json::Result<Event> {
-    let Envelope { seq, time, data, .. } = serde_json::from_str(line)?;
-    Ok(Event { seq, time, body: body(data) })
+fn read<'a, Data: Deserialize<'a>>(
+    line: &'a str,
+    body: impl FnOnce(Data) -> Body,
+) -> serde_json::Result<Event> {
+    let Envelope {
+        seq, time, data, ..
+    } = serde_json::from_str(line)?;
+    Ok(Event {
+        seq,
+        time,
+        body: body(data),
+    })
 }
 
 fn read_message<'a, Data: Deserialize<'a>>(
     line: &'a str,
     message: impl FnOnce(Data) -> Message,
 ) -> serde_json::Result<Event> {
-    let Envelope { seq, time, data, surface_op } = serde_json::from_str(line)?;
-    let end = |key: &str, older_key: &str| surface_op.get(key).or(surface_op.get(older_key))?.as_u64();
+    let Envelope {
+        seq,
+        time,
+        data,
+        surface_op,
+    } = serde_json::from_str(line)?;
+    let end =
+        |key: &str, older_key: &str| surface_op.get(key).or(surface_op.get(older_key))?.as_u64();
     let replaces = end("startSeq", "start").zip(end("endSeq", "end"));
-    let mut message = Box::new(Message { replaces, ..message(data) });
+    let mut message = Box::new(Message {
+        replaces,
+        ..message(data)
+    });
     if message.id.is_empty() {
         message.id = format!("legacy-message:{seq}");
     }
-    Ok(Event { seq, time, body: Body::Message(message) })
+    Ok(Event {
+        seq,
+        time,
+        body: Body::Message(message),
+    })
 }
 
 /// The few fields of the small events.
@@ -175,7 +225,8 @@ struct WireUsage {
 impl From<WireUsage> for Usage {
     fn from(wire: WireUsage) -> Self {
         let miss = wire.input_tokens.saturating_add(wire.cache_write_tokens);
-        let [hit, miss, output] = [wire.cache_read_tokens, miss, wire.output_tokens].map(|n| n.min(MOST_TOKENS));
+        let [hit, miss, output] =
+            [wire.cache_read_tokens, miss, wire.output_tokens].map(|n| n.min(MOST_TOKENS));
         Self { hit, miss, output }
     }
 }
@@ -201,10 +252,17 @@ struct Attempt {
 }
 
 fn attempt(data: Attempt) -> Body {
-    let last = |pointer: &str| data.stream.iter().rev().find_map(|record| record.pointer(pointer));
+    let last = |pointer: &str| {
+        data.stream
+            .iter()
+            .rev()
+            .find_map(|record| record.pointer(pointer))
+    };
     Body::Attempt {
         failure: last("/chunk/reason/failure").and_then(|value| Failure::deserialize(value).ok()),
-        usage: last("/chunk/usage").and_then(|value| WireUsage::deserialize(value).ok()).map(Usage::from),
+        usage: last("/chunk/usage")
+            .and_then(|value| WireUsage::deserialize(value).ok())
+            .map(Usage::from),
     }
 }
 
@@ -238,9 +296,16 @@ struct WireConfig {
 }
 
 fn header(data: HeaderEvent) -> Body {
-    let WireHeader { config, tools, system } = data.header;
+    let WireHeader {
+        config,
+        tools,
+        system,
+    } = data.header;
     Body::Header(Header {
-        model: Model { provider: config.provider, model: config.model },
+        model: Model {
+            provider: config.provider,
+            model: config.model,
+        },
         effort: config.reasoning_effort,
         max_tokens: config.max_tokens,
         tools: system + tools.map_or("", RawValue::get),
@@ -317,7 +382,14 @@ impl<Blocks: Content> WireMessage<Blocks> {
     fn into_result(self) -> Message {
         let blocks: Vec<Block> = self.content.into();
         let failed = self.is_error || blocks.iter().any(|block| block.is_error);
-        let mut message = Message::new(self.id, Role::Result { call_id: self.source.call_id, failed }, "");
+        let mut message = Message::new(
+            self.id,
+            Role::Result {
+                call_id: self.source.call_id,
+                failed,
+            },
+            "",
+        );
         add_blocks(&mut message, blocks);
         message
     }
@@ -328,7 +400,9 @@ impl<Blocks: Content> WireMessage<Blocks> {
             match block.r#type.as_str() {
                 "reasoning" => append(&mut reasoning, block.text),
                 "text" => append(&mut said, block.text),
-                "tool-call" => calls.push(Call::new(block.id, block.name, arguments(&block.arguments))),
+                "tool-call" => {
+                    calls.push(Call::new(block.id, block.name, arguments(&block.arguments)))
+                }
                 _ => {}
             }
         }
@@ -341,7 +415,10 @@ fn add_blocks(message: &mut Message, blocks: Vec<Block>) {
         match block.r#type.as_str() {
             "text" => append(&mut message.text, block.text),
             "image" => message.images.push(block.attachment),
-            "file" => append(&mut message.text, format!("[attached file {}]", block.attachment["name"])),
+            "file" => append(
+                &mut message.text,
+                format!("[attached file {}]", block.attachment["name"]),
+            ),
             "tool-result" => add_blocks(message, block.content),
             _ => {}
         }
@@ -359,17 +436,25 @@ fn append(text: &mut String, more: String) {
 impl Source {
     fn role(&self) -> Role {
         // A stamp that this release cannot read leaves the message as another engine's work.
-        if let Some(stamp) = Stamp::deserialize(&self.tideline).ok().filter(|stamp| stamp.version == Stamp::VERSION) {
+        if let Some(stamp) = Stamp::deserialize(&self.tideline)
+            .ok()
+            .filter(|stamp| stamp.version == Stamp::VERSION)
+        {
             return Role::Ours(Box::new(stamp));
         }
-        let producer = if self.kind == "plugin" { &self.plugin } else { &self.kind };
+        let producer = if self.kind == "plugin" {
+            &self.plugin
+        } else {
+            &self.kind
+        };
         match producer.trim_start_matches("plugin:") {
             "user" | "user-question-reply" => Role::Request,
             "agent-message" => Role::Relay(self.sender_session_id.clone()),
             "compact" | "compact-checkpoint" | PLUGIN => Role::Foreign,
-            "runtime-context" | "@deepseek-ai/dsh-system-prompt" | "agent-instructions" | "skill-catalog" => {
-                Role::Context(Lifetime::Standing)
-            }
+            "runtime-context"
+            | "@deepseek-ai/dsh-system-prompt"
+            | "agent-instructions"
+            | "skill-catalog" => Role::Context(Lifetime::Standing),
             "plan-mode" | "model-selection" | "user-approval" | "working-directory" => {
                 Role::Context(Lifetime::Standing)
             }

@@ -13,7 +13,9 @@ use ts_rs::TS;
 
 pub use call::Call;
 pub use decode::{DecodeError, EVENT_TYPES, Preamble, PreambleError, decode, from_js, skim};
-pub use stamp::{Cause, Method, Notes, PLUGIN, Part, Receipt, SkipReason, SkippedMark, Stamp, Turns};
+pub use stamp::{
+    Cause, Method, Notes, PLUGIN, Part, Receipt, SkipReason, SkippedMark, Stamp, Turns,
+};
 
 use crate::failure::Failure;
 use crate::tokens::Tokens;
@@ -218,11 +220,24 @@ pub struct Reply {
 impl Message {
     /// A message of text alone, added at the end.
     pub fn new(id: impl Into<String>, role: Role, text: impl Into<String>) -> Self {
-        Self { id: id.into(), role, text: text.into(), images: Vec::new(), replaces: None, ill_formed: false }
+        Self {
+            id: id.into(),
+            role,
+            text: text.into(),
+            images: Vec::new(),
+            replaces: None,
+            ill_formed: false,
+        }
     }
 
     /// A reply, laid out as one searchable text.
-    pub fn reply(id: impl Into<String>, reasoning: &str, said: &str, calls: Vec<Call>, usage: Option<Usage>) -> Self {
+    pub fn reply(
+        id: impl Into<String>,
+        reasoning: &str,
+        said: &str,
+        calls: Vec<Call>,
+        usage: Option<Usage>,
+    ) -> Self {
         let mut text = String::new();
         let mut add = |label: &str, part: &str| {
             if !part.is_empty() {
@@ -231,14 +246,32 @@ impl Message {
             text.push_str(part);
             text.len() - part.len()..text.len()
         };
-        let said_label = if reasoning.is_empty() { "" } else { "\n[reply]\n" };
+        let said_label = if reasoning.is_empty() {
+            ""
+        } else {
+            "\n[reply]\n"
+        };
         let (reasoning, said) = (add("[reasoning]\n", reasoning), add(said_label, said));
         for call in &calls {
-            text.extend([if text.is_empty() { "" } else { "\n" }, "[call ", &call.name, "]"]);
+            text.extend([
+                if text.is_empty() { "" } else { "\n" },
+                "[call ",
+                &call.name,
+                "]",
+            ]);
             for (key, value) in &call.args {
                 text.extend(["\n", key, ": ", value]);
             }
         }
-        Self::new(id, Role::Reply(Reply { reasoning, said, calls, usage }), text)
+        Self::new(
+            id,
+            Role::Reply(Reply {
+                reasoning,
+                said,
+                calls,
+                usage,
+            }),
+            text,
+        )
     }
 }

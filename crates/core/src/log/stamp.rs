@@ -46,7 +46,15 @@ impl Stamp {
     /// A stamp with nothing but its part.
     pub fn new(part: Part) -> Self {
         let (pins, whole_files) = (Vec::new(), Vec::new());
-        Self { version: Self::VERSION, part, withheld: Turns::new(), pins, whole_files, notes: None, receipt: None }
+        Self {
+            version: Self::VERSION,
+            part,
+            withheld: Turns::new(),
+            pins,
+            whole_files,
+            notes: None,
+            receipt: None,
+        }
     }
 }
 

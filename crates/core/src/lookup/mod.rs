@@ -37,7 +37,9 @@ pub enum LookupError {
     #[error("“{0}” is not a role. Use user, assistant or tool.")]
     Role(String),
     /// A bad id.
-    #[error("“{0}” is not an id. Use a handle such as #412, a range such as #412-#440, \"step #412\" or \"turn 3\".")]
+    #[error(
+        "“{0}” is not an id. Use a handle such as #412, a range such as #412-#440, \"step #412\" or \"turn 3\"."
+    )]
     Id(String),
     /// No such message.
     #[error(
@@ -50,7 +52,9 @@ pub enum LookupError {
         last: u64,
     },
     /// The user excluded it.
-    #[error("{0} holds part of a turn that the user excluded, so it is withheld. Do not ask for it again.")]
+    #[error(
+        "{0} holds part of a turn that the user excluded, so it is withheld. Do not ask for it again."
+    )]
     Withheld(String),
 }
 
@@ -110,7 +114,9 @@ pub fn attribution(history: &History, node: &Node) -> String {
         Role::Request => "the user's message".to_owned(),
         Role::Reply(_) => "the assistant's message".to_owned(),
         Role::Result { .. } => {
-            let call = history.deed_of(node).map_or("a call".to_owned(), |deed| call_title(history, &deed));
+            let call = history
+                .deed_of(node)
+                .map_or("a call".to_owned(), |deed| call_title(history, &deed));
             format!("result of {}", crate::frame::defused(&call))
         }
         Role::Relay(_) => "another agent's message".to_owned(),
@@ -122,7 +128,11 @@ pub fn attribution(history: &History, node: &Node) -> String {
 
 /// Opens every hit and page. [`crate::marks::exposes`] reads the turns back from it.
 fn heading(history: &History, node: &Node) -> String {
-    let turns = if node.is_original() { format!("turn {}", node.turn) } else { format!("turns 1-{}", node.turn) };
+    let turns = if node.is_original() {
+        format!("turn {}", node.turn)
+    } else {
+        format!("turns 1-{}", node.turn)
+    };
     format!("#{} · {turns} · {}", node.seq, attribution(history, node))
 }
 

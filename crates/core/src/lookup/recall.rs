@@ -75,26 +75,51 @@ pub fn recall(
     nodes.retain(|&ix| !exposes(history, &history[ix], withheld));
     let (mut title, whole) = match nodes[..] {
         [] => return Err(LookupError::Withheld(id)),
-        [ix] => (heading(history, &history[ix]), Cow::Borrowed(history.full_text(ix))),
+        [ix] => (
+            heading(history, &history[ix]),
+            Cow::Borrowed(history.full_text(ix)),
+        ),
         [first, .., last] => {
             let (first, last) = (&history[first], &history[last]);
             let parts = nodes.iter().map(|&ix| {
-                let images = if history[ix].message.images.is_empty() { "" } else { " · has images" };
-                format!("[{}{images}]\n{}\n", heading(history, &history[ix]), history.full_text(ix))
+                let images = if history[ix].message.images.is_empty() {
+                    ""
+                } else {
+                    " · has images"
+                };
+                format!(
+                    "[{}{images}]\n{}\n",
+                    heading(history, &history[ix]),
+                    history.full_text(ix)
+                )
             });
-            let title = format!("#{} · turns {}-{} · messages up to #{}", first.seq, first.turn, last.turn, last.seq);
+            let title = format!(
+                "#{} · turns {}-{} · messages up to #{}",
+                first.seq, first.turn, last.turn, last.seq
+            );
             (title, Cow::Owned(parts.collect()))
         }
     };
-    let lines = (!args.lines.trim().is_empty()).then(|| args.lines.parse::<Lines>()).transpose()?;
+    let lines = (!args.lines.trim().is_empty())
+        .then(|| args.lines.parse::<Lines>())
+        .transpose()?;
     let offset = args.offset.unwrap_or(0);
-    let mut shown = page(&whole, lines, offset, most.map_or(usize::MAX / 2, |_| MOST_PAGE_BYTES))?;
-    if let Some(fitting) =
-        most.map(|most| tokens::head(shown.text, most).len()).filter(|&bytes| bytes < shown.text.len())
+    let mut shown = page(
+        &whole,
+        lines,
+        offset,
+        most.map_or(usize::MAX / 2, |_| MOST_PAGE_BYTES),
+    )?;
+    if let Some(fitting) = most
+        .map(|most| tokens::head(shown.text, most).len())
+        .filter(|&bytes| bytes < shown.text.len())
     {
         shown = page(&whole, lines, offset, fitting)?;
     }
-    title += &format!(" · lines {}-{} of {}", shown.first_line, shown.last_line, shown.total_lines);
+    title += &format!(
+        " · lines {}-{} of {}",
+        shown.first_line, shown.last_line, shown.total_lines
+    );
     if nodes.iter().any(|&ix| !history[ix].is_request()) {
         title += " · historical: files may have changed since";
     }
@@ -109,7 +134,12 @@ pub fn recall(
         [ix] if offset == 0 => history[ix].message.images.clone(),
         _ => Vec::new(),
     };
-    Ok(Recalled { heading: title, text: shown.text.to_owned(), next_offset: shown.next_offset, images })
+    Ok(Recalled {
+        heading: title,
+        text: shown.text.to_owned(),
+        next_offset: shown.next_offset,
+        images,
+    })
 }
 
 /// The nodes that an id names. A preview's handle leads to the original, never to another stand-in.
@@ -119,29 +149,55 @@ fn resolve(history: &History, id: &str) -> Result<Vec<Ix>, LookupError> {
         asked: id.to_owned(),
         last: history.len().checked_sub(1).map_or(0, |ix| history[ix].seq),
     };
-    let seq =
-        |word: &str| word.trim().trim_start_matches('#').parse::<Seq>().map_err(|_| LookupError::Id(id.to_owned()));
+    let seq = |word: &str| {
+        word.trim()
+            .trim_start_matches('#')
+            .parse::<Seq>()
+            .map_err(|_| LookupError::Id(id.to_owned()))
+    };
     let node = |word: &str| history.by_seq(seq(word)?).ok_or_else(missing);
     let spoken = |range: Range<Ix>| {
-        history.originals(range).filter(|(_, n)| !n.is_standing() && n.part().is_none()).map(|(ix, _)| ix)
+        history
+            .originals(range)
+            .filter(|(_, n)| !n.is_standing() && n.part().is_none())
+            .map(|(ix, _)| ix)
     };
     let nodes: Vec<Ix> = if let Some(turns) = lowered.strip_prefix("turn") {
         let turns = parse_turns(turns.trim_start_matches(['s', ':', ' ']), history)?;
-        turns.iter().filter_map(|&number| history.turn(number)).flat_map(|turn| spoken(turn.nodes.clone())).collect()
+        turns
+            .iter()
+            .filter_map(|&number| history.turn(number))
+            .flat_map(|turn| spoken(turn.nodes.clone()))
+            .collect()
     } else if let Some(handle) = lowered.strip_prefix("step") {
         let original = history[node(handle)?].covers.start;
-        let reply = history[original].answers.map_or(original, |(reply, _)| reply);
-        std::iter::once(reply).chain(history[reply].results.iter().flatten().copied()).collect()
+        let reply = history[original]
+            .answers
+            .map_or(original, |(reply, _)| reply);
+        std::iter::once(reply)
+            .chain(history[reply].results.iter().flatten().copied())
+            .collect()
     } else if let Some((first, last)) = lowered.split_once(['-', '–']) {
         let range = seq(first)?..=seq(last)?;
         if range.is_empty() {
             return Err(LookupError::Id(id.to_owned()));
         }
-        spoken(0..history.len()).filter(|&ix| range.contains(&history[ix].seq)).collect()
+        spoken(0..history.len())
+            .filter(|&ix| range.contains(&history[ix].seq))
+            .collect()
     } else {
         let ix = node(&lowered)?;
-        let is_copy = history[ix].is_result() || history[ix].part() == Some(crate::log::Part::Caption);
-        vec![if is_copy { history[ix].covers.start } else { ix }]
+        let is_copy =
+            history[ix].is_result() || history[ix].part() == Some(crate::log::Part::Caption);
+        vec![if is_copy {
+            history[ix].covers.start
+        } else {
+            ix
+        }]
     };
-    if nodes.is_empty() { Err(missing()) } else { Ok(nodes) }
+    if nodes.is_empty() {
+        Err(missing())
+    } else {
+        Ok(nodes)
+    }
 }

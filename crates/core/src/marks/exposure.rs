@@ -16,10 +16,20 @@ pub fn exposes(history: &History, node: &Node, excluded: &Turns) -> bool {
     let (first, last) = (history.turn_of(node), history[node.covers.end - 1].turn);
     match node.role() {
         Role::Ours(stamp) => {
-            let saw = |turns| excluded.range(turns).any(|turn| !stamp.withheld.contains(turn));
-            let pinned = stamp.pins.iter().filter_map(|key| key.strip_prefix("turn ")?.parse().ok());
+            let saw = |turns| {
+                excluded
+                    .range(turns)
+                    .any(|turn| !stamp.withheld.contains(turn))
+            };
+            let pinned = stamp
+                .pins
+                .iter()
+                .filter_map(|key| key.strip_prefix("turn ")?.parse().ok());
             pinned.into_iter().any(|turn: u32| excluded.contains(&turn))
-                || stamp.notes.as_ref().is_some_and(|notes| notes_expose(notes, excluded))
+                || stamp
+                    .notes
+                    .as_ref()
+                    .is_some_and(|notes| notes_expose(notes, excluded))
                 || match stamp.part {
                     Part::Tombstone | Part::Pins => false,
                     Part::Digest | Part::Caption => saw(first..=last),
@@ -34,21 +44,38 @@ pub fn exposes(history: &History, node: &Node, excluded: &Turns) -> bool {
 
 /// Whether the writer of these notes could have seen one of these turns.
 pub fn notes_expose(notes: &Notes, excluded: &Turns) -> bool {
-    excluded.range(..=notes.last_turn).any(|turn| !notes.withheld.contains(turn))
+    excluded
+        .range(..=notes.last_turn)
+        .any(|turn| !notes.withheld.contains(turn))
 }
 
 /// A search or recall in another turn may have fetched a turn before it was excluded. Its headings name the turns.
 fn looked_up(history: &History, node: &Node, excluded: &Turns) -> bool {
-    static CITED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"#[0-9]+ · turns? ([0-9]{1,9})(?:-([0-9]{1,9}))? · ").expect("valid"));
+    static CITED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"#[0-9]+ · turns? ([0-9]{1,9})(?:-([0-9]{1,9}))? · ").expect("valid")
+    });
     let original = &history[node.covers.start];
     let is_lookup = |action: &Action| *action == Action::Lookup;
-    let did_look_up = history.deed_of(node).is_some_and(|deed| is_lookup(deed.action))
-        || original.nested.iter().any(|nested| is_lookup(&nested.action));
+    let did_look_up = history
+        .deed_of(node)
+        .is_some_and(|deed| is_lookup(deed.action))
+        || original
+            .nested
+            .iter()
+            .any(|nested| is_lookup(&nested.action));
     did_look_up
-        && CITED.captures_iter(history.full_text(node.covers.start)).any(|found| {
-            let turn = |group| found.get(group).and_then(|digits| digits.as_str().parse::<u32>().ok());
-            let first = turn(1).unwrap_or_default();
-            excluded.range(first..=turn(2).unwrap_or(first).max(first)).next().is_some()
-        })
+        && CITED
+            .captures_iter(history.full_text(node.covers.start))
+            .any(|found| {
+                let turn = |group| {
+                    found
+                        .get(group)
+                        .and_then(|digits| digits.as_str().parse::<u32>().ok())
+                };
+                let first = turn(1).unwrap_or_default();
+                excluded
+                    .range(first..=turn(2).unwrap_or(first).max(first))
+                    .next()
+                    .is_some()
+            })
 }

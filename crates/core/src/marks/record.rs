@@ -113,7 +113,9 @@ impl Record {
     /// Reads a stored record.
     pub fn read(stored: &Value) -> Result<Self, RecordError> {
         match stored.get("version") {
-            Some(version) if *version != Self::VERSION => Err(RecordError::Version(version.clone())),
+            Some(version) if *version != Self::VERSION => {
+                Err(RecordError::Version(version.clone()))
+            }
             _ => Ok(Self::deserialize(stored)?),
         }
     }

@@ -25,12 +25,26 @@ pub fn parse_turns(input: &str, history: &History) -> Result<Turns, TurnListErro
     let last = history.last_turn();
     let syntax = |part: &str| TurnListError::Syntax(text::opening(part, 40));
     let number = |word: &str| {
-        let asked = if word.eq_ignore_ascii_case("last") { last } else { word.parse().map_err(|_| syntax(input))? };
-        history.turn(asked).map(|turn| turn.number).ok_or(TurnListError::Missing { asked, last })
+        let asked = if word.eq_ignore_ascii_case("last") {
+            last
+        } else {
+            word.parse().map_err(|_| syntax(input))?
+        };
+        history
+            .turn(asked)
+            .map(|turn| turn.number)
+            .ok_or(TurnListError::Missing { asked, last })
     };
-    let joined = input.split(['-', '–', '~']).map(str::trim).collect::<Vec<_>>().join("-");
+    let joined = input
+        .split(['-', '–', '~'])
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join("-");
     let mut turns = Turns::new();
-    for part in joined.split([',', '，', '、', ' ']).filter(|part| !part.is_empty()) {
+    for part in joined
+        .split([',', '，', '、', ' '])
+        .filter(|part| !part.is_empty())
+    {
         let (first, end) = part.split_once('-').unwrap_or((part, part));
         let range = number(first)?..=number(end)?;
         if range.is_empty() {
@@ -38,7 +52,11 @@ pub fn parse_turns(input: &str, history: &History) -> Result<Turns, TurnListErro
         }
         turns.extend(range);
     }
-    if turns.is_empty() { Err(syntax(input)) } else { Ok(turns) }
+    if turns.is_empty() {
+        Err(syntax(input))
+    } else {
+        Ok(turns)
+    }
 }
 
 /// `1, 3-5`.

@@ -9,7 +9,11 @@ pub fn drop_oldest(scene: &Scene, all: bool) -> Vec<Edit> {
     let history = scene.history;
     let mut pictured: Vec<_> = history.surface().iter().map(|&ix| &history[ix]).collect();
     pictured.retain(|node| !node.message.images.is_empty() && node.reply().is_none());
-    pictured.truncate(if all { pictured.len() } else { (pictured.len() * 3).div_ceil(4) });
+    pictured.truncate(if all {
+        pictured.len()
+    } else {
+        (pictured.len() * 3).div_ceil(4)
+    });
     let edits = pictured.into_iter().map(|node| {
         let (count, handle) = (node.message.images.len(), history[node.covers.start].seq);
         let text = format!(

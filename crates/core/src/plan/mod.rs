@@ -12,14 +12,20 @@ use ts_rs::TS;
 pub use outlook::Outlook;
 pub use rewrite::{CheckpointSpan, Outline, draw};
 
-use crate::log::{Cause, Method, Model, Notes, Receipt, Seq, SkipReason, SkippedMark, Stamp, Turns, Usage};
+use crate::log::{
+    Cause, Method, Model, Notes, Receipt, Seq, SkipReason, SkippedMark, Stamp, Turns, Usage,
+};
 use crate::marks::Mark;
 use crate::scene::Scene;
 use crate::tokens::Tokens;
 
 /// One write to the log.
 #[derive(Clone, Debug, Serialize, TS)]
-#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "kind",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub enum Edit {
     /// Shows a tool result differently. Only valid inside a turn.
     Result {
@@ -88,14 +94,24 @@ impl Plan {
 
     /// The edits, with the receipt in the first of them.
     pub fn signed(mut self, scene: &Scene, occasion: Occasion) -> (Vec<Edit>, Receipt) {
-        let method = occasion.method.unwrap_or(match (self.checkpoint_until.is_some(), occasion.call.is_some()) {
-            (false, _) => Method::Fold,
-            (true, true) => Method::Summary,
-            (true, false) => Method::Rescue,
-        });
+        let method = occasion.method.unwrap_or(
+            match (self.checkpoint_until.is_some(), occasion.call.is_some()) {
+                (false, _) => Method::Fold,
+                (true, true) => Method::Summary,
+                (true, false) => Method::Rescue,
+            },
+        );
         let (writer, usage) = occasion.call.unzip();
-        let reason = if scene.policy.apply_marks { SkipReason::Running } else { SkipReason::MarksOff };
-        let unapplied = scene.marks.with(Mark::Invalid).into_iter().filter(|turn| !self.excluded.contains(turn));
+        let reason = if scene.policy.apply_marks {
+            SkipReason::Running
+        } else {
+            SkipReason::MarksOff
+        };
+        let unapplied = scene
+            .marks
+            .with(Mark::Invalid)
+            .into_iter()
+            .filter(|turn| !self.excluded.contains(turn));
         let receipt = Receipt {
             method,
             cause: occasion.cause,
@@ -109,7 +125,9 @@ impl Plan {
         };
         if let Some(Edit::Run { stamp, model, .. }) = self.edits.first_mut() {
             stamp.receipt = Some(receipt.clone());
-            *model = self.checkpoint_until.map(|_| writer.unwrap_or_else(|| scene.route.model.clone()));
+            *model = self
+                .checkpoint_until
+                .map(|_| writer.unwrap_or_else(|| scene.route.model.clone()));
         }
         (self.edits, receipt)
     }

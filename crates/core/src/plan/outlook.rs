@@ -43,16 +43,24 @@ impl Outlook {
         let history = scene.history;
         let first = |unit: &Unit| history.at(unit.positions.start);
         let step = |unit: &Unit| history[first(unit).covers.start].step;
-        let last_compaction = scene.meter.compactions.last().map_or(0, |done| history[done.node].step);
+        let last_compaction = scene
+            .meter
+            .compactions
+            .last()
+            .map_or(0, |done| history[done.node].step);
         let (mut saved, mut old_note) = (0, 0);
-        let mut outlook = Self { from: history.surface().len(), ..Self::default() };
+        let mut outlook = Self {
+            from: history.surface().len(),
+            ..Self::default()
+        };
         // `end` runs ahead to the unit that pushed this one out of the tail.
         let (mut end, mut tail) = (0, 0);
         for (index, unit) in units.iter().enumerate() {
             tail -= if end > index { unit.tokens } else { 0 };
             end = end.max(index + 1);
             let has_left = |end: usize, tail| {
-                tail >= TAIL_TOKENS && step(&units[end - 1]) >= step(unit) + TAIL_STEPS || tail >= most_tail
+                tail >= TAIL_TOKENS && step(&units[end - 1]) >= step(unit) + TAIL_STEPS
+                    || tail >= most_tail
             };
             while end < units.len() && !has_left(end, tail) {
                 tail += units[end].tokens;
@@ -63,41 +71,67 @@ impl Outlook {
             }
             outlook.until = unit.positions.end;
             let is_excluded = unit.positions.clone().any(|at| scene.hides(history.at(at)));
-            let Some(saving) = is_excluded.then_some(unit.tokens).or_else(|| saving(scene, unit)) else { continue };
+            let Some(saving) = is_excluded
+                .then_some(unit.tokens)
+                .or_else(|| saving(scene, unit))
+            else {
+                continue;
+            };
             outlook.from = outlook.from.min(unit.positions.start);
             if first(unit).part() == Some(Part::WorkingSet) {
                 old_note = unit.tokens;
             } else {
                 saved += saving;
-                outlook.carried +=
-                    saving as f64 * f64::from(history.steps() - step(&units[end - 1]).max(last_compaction));
+                outlook.carried += saving as f64
+                    * f64::from(history.steps() - step(&units[end - 1]).max(last_compaction));
             }
         }
-        outlook.digests =
-            units.iter().filter(|unit| first(unit).part() == Some(Part::Digest)).map(|unit| unit.tokens).sum();
+        outlook.digests = units
+            .iter()
+            .filter(|unit| first(unit).part() == Some(Part::Digest))
+            .map(|unit| unit.tokens)
+            .sum();
         outlook.working_set = working_set::budget(scene).min(old_note + saved / 2);
-        outlook.gain = (saved + old_note).saturating_sub(outlook.working_set.min(USUAL_WORKING_SET));
+        outlook.gain =
+            (saved + old_note).saturating_sub(outlook.working_set.min(USUAL_WORKING_SET));
         outlook.carried *= (outlook.gain as f64 / saved.max(1) as f64).min(1.0);
         outlook
     }
 
     /// The fold as an outline.
     pub fn outline(&self) -> Outline {
-        Outline { checkpoint: None, fold_until: self.until, working_set: self.working_set }
+        Outline {
+            checkpoint: None,
+            fold_until: self.until,
+            working_set: self.working_set,
+        }
     }
 
     /// Whether the request is large enough to fold, and would shrink enough.
     pub fn is_worthwhile(&self, scene: &Scene) -> bool {
-        scene.habits().theirs(scene.size()) >= LEAST_REQUEST && self.gain >= share(scene.size(), LEAST_GAIN)
+        scene.habits().theirs(scene.size()) >= LEAST_REQUEST
+            && self.gain >= share(scene.size(), LEAST_GAIN)
     }
 
     /// The rent paid, as a share of what the fold would cost. At 1 it is due.
     pub fn ripeness(&self, scene: &Scene) -> f64 {
-        let (history, meter, habits, prices) = (scene.history, scene.meter, scene.habits(), scene.policy.prices);
+        let (history, meter, habits, prices) = (
+            scene.history,
+            scene.meter,
+            scene.habits(),
+            scene.policy.prices,
+        );
         let rent_price = prices.hit * habits.hit_rate + prices.miss * (1.0 - habits.hit_rate);
         // The last fold's digests may miss the cache once more. They would at any time, so that is no reason to wait.
-        let kept = if meter.has_pending_update(history) { 0 } else { self.from.min(meter.cache.sent()) };
-        let resent = meter.prefix(history, meter.cache.sent()).saturating_sub(meter.prefix(history, kept) + self.gain);
-        self.carried * rent_price / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
+        let kept = if meter.has_pending_update(history) {
+            0
+        } else {
+            self.from.min(meter.cache.sent())
+        };
+        let resent = meter
+            .prefix(history, meter.cache.sent())
+            .saturating_sub(meter.prefix(history, kept) + self.gain);
+        self.carried * rent_price
+            / (resent.max(1) as f64 * (prices.miss - rent_price)).max(f64::MIN_POSITIVE)
     }
 }

@@ -25,11 +25,19 @@ const FULL_HIT: f64 = 0.9;
 /// Its steps stay as they were recorded, each with its model. Marks, pins and manual compactions are left out.
 pub fn replay(recorded: &Conversation, settings: Value, route: Route) -> Conversation {
     let Conversation { history, meter, .. } = recorded;
-    let mut stage = Stage::new(history.info.clone(), settings, route, Box::new(placeholder_notes));
+    let mut stage = Stage::new(
+        history.info.clone(),
+        settings,
+        route,
+        Box::new(placeholder_notes),
+    );
     stage.tools = with_our_tools(recorded);
     let (mut readings, mut incoming) = (meter.readings.iter(), Vec::new());
     let mut inherited = Some(history.inherited()).filter(|&nodes| nodes > 0);
-    for (ix, node) in history.originals(0..history.len()).filter(|(_, node)| node.part().is_none()) {
+    for (ix, node) in history
+        .originals(0..history.len())
+        .filter(|(_, node)| node.part().is_none())
+    {
         if node.turn != stage.engine.conversation.history.last_turn() {
             end_turn(&mut stage, &mut incoming);
             stage.append(Body::TurnStart(node.turn));
@@ -39,7 +47,9 @@ pub fn replay(recorded: &Conversation, settings: Value, route: Route) -> Convers
         }
         match node.role() {
             Role::Reply(_) => {
-                let reading = readings.find(|reading| reading.reply == ix).expect("the meter reads every reply");
+                let reading = readings
+                    .find(|reading| reading.reply == ix)
+                    .expect("the meter reads every reply");
                 stage.route.model.clone_from(&meter.models[reading.model]);
                 stage.prepare(std::mem::take(&mut incoming));
                 recover(&mut stage);
@@ -47,7 +57,11 @@ pub fn replay(recorded: &Conversation, settings: Value, route: Route) -> Convers
             }
             Role::Result { call_id, .. } => {
                 for Nested { call, failed, .. } in &node.nested {
-                    stage.append(Body::Nested { outer: call_id.clone(), call: call.clone(), failed: *failed });
+                    stage.append(Body::Nested {
+                        outer: call_id.clone(),
+                        call: call.clone(),
+                        failed: *failed,
+                    });
                 }
                 stage.say(node.message.clone());
             }
@@ -75,8 +89,14 @@ fn inherit(stage: &mut Stage) {
 /// The recorded tool schemas, with ours added if the plugin was not installed.
 fn with_our_tools(Conversation { history, meter, .. }: &Conversation) -> String {
     let prompt = (0..history.head()).map(|at| history.at(at).text());
-    let has_ours = prompt.chain([meter.header.tools.as_str()]).any(|text| text.contains(SEARCH_TOOL));
-    let ours = if has_ours { String::new() } else { json!(lookup::tools()).to_string() };
+    let has_ours = prompt
+        .chain([meter.header.tools.as_str()])
+        .any(|text| text.contains(SEARCH_TOOL));
+    let ours = if has_ours {
+        String::new()
+    } else {
+        json!(lookup::tools()).to_string()
+    };
     meter.header.tools.clone() + &ours
 }
 
@@ -92,7 +112,8 @@ fn recover(stage: &mut Stage) {
 
 /// The reply of a recorded request, with the usage that the request would have now.
 fn billed(conversation: &Conversation, recorded: &Conversation, reading: &Reading) -> Message {
-    let (Conversation { history, meter, .. }, reply) = (conversation, &recorded.history[reading.reply]);
+    let (Conversation { history, meter, .. }, reply) =
+        (conversation, &recorded.history[reading.reply]);
     let reported = reply.reply().and_then(|parts| parts.usage);
     let scaled = |tokens: Tokens| share(tokens, reading.tokens as f64 / reading.size.max(1) as f64);
     let found = match recorded.meter.habits(&meter.header.model).caches_any_prefix {
@@ -102,7 +123,9 @@ fn billed(conversation: &Conversation, recorded: &Conversation, reading: &Readin
     let cached = scaled(meter.prefix(history, found).max(cached_tools(conversation)));
     // Where the real cache had expired, or the provider has none, it would have failed us too.
     let hit = match reported {
-        Some(usage) if usage.hit < share(scaled(reading.expected_hit), FULL_HIT) => cached.min(usage.hit),
+        Some(usage) if usage.hit < share(scaled(reading.expected_hit), FULL_HIT) => {
+            cached.min(usage.hit)
+        }
         // What another conversation left in the cache, such as the system prompt, was there for us too.
         Some(usage) if meter.readings.is_empty() => usage.hit.min(scaled(meter.size(history))),
         _ => cached,
@@ -117,7 +140,11 @@ fn billed(conversation: &Conversation, recorded: &Conversation, reading: &Readin
 
 /// The oldest logs keep the system prompt with the tools, so no message marks the end of the head.
 fn cached_tools(Conversation { meter, .. }: &Conversation) -> Tokens {
-    if meter.readings.is_empty() { 0 } else { meter.tools_tokens() }
+    if meter.readings.is_empty() {
+        0
+    } else {
+        meter.tools_tokens()
+    }
 }
 
 /// Notes of a usual size. No model is asked, so they say nothing.
@@ -125,9 +152,29 @@ pub fn placeholder_notes(engine: &Engine, ask: &Ask) -> Answer {
     let scene = engine.conversation.scene();
     let line = "- A model's notes would stand here, at about this length.\n";
     let lines = NOTES_TOKENS.min(ask.max_tokens * 3 / 4) / tokens::count(line) / 6;
-    let text: String = (1..=6).map(|part| format!("## Part {part}\n{}", line.repeat(lines.max(1) as usize))).collect();
-    let logged = ask.messages.iter().take_while(|said| matches!(said, Said::Logged(_))).count();
-    let hit = if ask.with_tools { scene.meter.prefix(scene.history, scene.meter.cache.stop_before(logged)) } else { 0 };
+    let text: String = (1..=6)
+        .map(|part| format!("## Part {part}\n{}", line.repeat(lines.max(1) as usize)))
+        .collect();
+    let logged = ask
+        .messages
+        .iter()
+        .take_while(|said| matches!(said, Said::Logged(_)))
+        .count();
+    let hit = if ask.with_tools {
+        scene
+            .meter
+            .prefix(scene.history, scene.meter.cache.stop_before(logged))
+    } else {
+        0
+    };
     let miss = summary::size(&scene, &ask.messages, ask.with_tools).saturating_sub(hit);
-    Answer { usage: Some(Usage { hit, miss, output: tokens::count(&text) }), text, ..Answer::default() }
+    Answer {
+        usage: Some(Usage {
+            hit,
+            miss,
+            output: tokens::count(&text),
+        }),
+        text,
+        ..Answer::default()
+    }
 }

@@ -108,21 +108,31 @@ pub struct Leak {
 pub fn audit(ledger: &Ledger, stored: &[CallEntry], settings: &Settings) -> Audit {
     let history = &ledger.history;
     let is_discarded = |call: &CallEntry| {
-        let is_held = history.checkpoints().iter().any(|&ix| notes_call(&history[ix]) == Some(&call.id));
+        let is_held = history
+            .checkpoints()
+            .iter()
+            .any(|&ix| notes_call(&history[ix]) == Some(&call.id));
         call.purpose == Purpose::Summary && !is_held
     };
-    let (discarded, used): (Vec<CallEntry>, Vec<CallEntry>) = stored.iter().cloned().partition(is_discarded);
+    let (discarded, used): (Vec<CallEntry>, Vec<CallEntry>) =
+        stored.iter().cloned().partition(is_discarded);
     let discarded: Vec<Discarded> = discarded
         .into_iter()
         .map(|call| Discarded {
             time: call.at,
             spend: Spend::of(&call.model, call.usage, settings),
-            reason: call.failure.unwrap_or_else(|| "no checkpoint has needed it".to_owned()),
+            reason: call
+                .failure
+                .unwrap_or_else(|| "no checkpoint has needed it".to_owned()),
         })
         .collect();
 
     let wasted = discarded.iter().map(|call| call.spend).sum();
-    let mut totals = Totals { total: wasted, discarded_summaries: wasted, ..Totals::default() };
+    let mut totals = Totals {
+        total: wasted,
+        discarded_summaries: wasted,
+        ..Totals::default()
+    };
     for (errand, spend) in charges(history, ledger.logged(), &used, settings) {
         totals.total += spend;
         *match errand {
@@ -132,10 +142,19 @@ pub fn audit(ledger: &Ledger, stored: &[CallEntry], settings: &Settings) -> Audi
             Errand::Enhancement => &mut totals.enhancements,
         } += spend;
     }
-    let calls: Vec<_> = ledger.logged().filter(|call| call.errand != Errand::FailedAttempt).collect();
-    let compactions =
-        compactions(history).into_iter().map(|done| compaction(history, done, &calls, settings)).collect();
-    Audit { totals, compactions, discarded }
+    let calls: Vec<_> = ledger
+        .logged()
+        .filter(|call| call.errand != Errand::FailedAttempt)
+        .collect();
+    let compactions = compactions(history)
+        .into_iter()
+        .map(|done| compaction(history, done, &calls, settings))
+        .collect();
+    Audit {
+        totals,
+        compactions,
+        discarded,
+    }
 }
 
 fn compaction(
@@ -165,27 +184,56 @@ fn compaction(
 }
 
 fn own_checkpoints(history: &History) -> impl Iterator<Item = Ix> {
-    history.checkpoints().iter().copied().filter(|&ix| ix >= history.inherited())
+    history
+        .checkpoints()
+        .iter()
+        .copied()
+        .filter(|&ix| ix >= history.inherited())
 }
 
 /// Whether [`find_leaks`] could find anything. Unlike it, this needs no message's text.
 pub fn may_leak(history: &History, book: &Book) -> bool {
     let has_marks = !book.resolve(history).with(Mark::Invalid).is_empty();
-    own_checkpoints(history).any(|ix| has_marks || history[ix].stamp().is_some_and(|stamp| !stamp.withheld.is_empty()))
+    own_checkpoints(history).any(|ix| {
+        has_marks
+            || history[ix]
+                .stamp()
+                .is_some_and(|stamp| !stamp.withheld.is_empty())
+    })
 }
 
 /// The text of excluded turns that reached a checkpoint, whichever engine wrote it.
 pub fn find_leaks(history: &History, shelf: &Shelf) -> Vec<Leak> {
-    let excluded_at = |time: u64| shelf.book_at(history, time).resolve(history).with(Mark::Invalid);
+    let excluded_at = |time: u64| {
+        shelf
+            .book_at(history, time)
+            .resolve(history)
+            .with(Mark::Invalid)
+    };
     let excluded_now = excluded_at(u64::MAX);
     let mut found = Vec::new();
     for node in own_checkpoints(history).map(|ix| &history[ix]) {
         // Our stamp knows what was excluded then, even if the marks have changed since.
-        let then = node.stamp().map_or_else(|| excluded_at(node.time), |stamp| stamp.withheld.clone());
-        let later = excluded_now.range(..=node.turn).filter(|turn| !then.contains(turn)).copied().collect();
+        let then = node
+            .stamp()
+            .map_or_else(|| excluded_at(node.time), |stamp| stamp.withheld.clone());
+        let later = excluded_now
+            .range(..=node.turn)
+            .filter(|turn| !then.contains(turn))
+            .copied()
+            .collect();
         for (turns, excluded_later) in [(then, false), (later, true)] {
-            let text = if turns.is_empty() { Vec::new() } else { marks::leaks(history, node.text(), &turns) };
-            found.extend((!text.is_empty()).then_some(Leak { handle: node.seq, turns, excluded_later, text }));
+            let text = if turns.is_empty() {
+                Vec::new()
+            } else {
+                marks::leaks(history, node.text(), &turns)
+            };
+            found.extend((!text.is_empty()).then_some(Leak {
+                handle: node.seq,
+                turns,
+                excluded_later,
+                text,
+            }));
         }
     }
     found

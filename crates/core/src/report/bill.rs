@@ -49,10 +49,22 @@ pub struct Spend {
 
 impl Spend {
     pub(super) fn of(model: &Model, usage: Option<Usage>, settings: &Settings) -> Self {
-        let Some(usage) = usage else { return Self { unreported: 1, ..Self::default() } };
+        let Some(usage) = usage else {
+            return Self {
+                unreported: 1,
+                ..Self::default()
+            };
+        };
         let prices = settings.policy(&model.provider, &model.model).prices;
         let (weight, unpriced) = (price(usage, prices), usize::from(!prices.known));
-        Self { calls: 1, usage, dollars: prices.known.then_some(weight), unpriced, unreported: 0, weight }
+        Self {
+            calls: 1,
+            usage,
+            dollars: prices.known.then_some(weight),
+            unpriced,
+            unreported: 0,
+            weight,
+        }
     }
 
     /// The share of the input that hit the cache.
@@ -65,7 +77,11 @@ impl AddAssign for Spend {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
         self.usage += other.usage;
-        self.dollars = self.dollars.into_iter().chain(other.dollars).reduce(|a, b| a + b);
+        self.dollars = self
+            .dollars
+            .into_iter()
+            .chain(other.dollars)
+            .reduce(|a, b| a + b);
         self.unpriced += other.unpriced;
         self.unreported += other.unreported;
         self.weight += other.weight;
@@ -112,7 +128,9 @@ pub(super) fn charges<'a>(
     settings: &'a Settings,
 ) -> impl Iterator<Item = (Errand, Spend)> {
     // A summary of ours is in the stored calls too, unless storage failed or the host has none.
-    let is_stored = |node: Ix| notes_call(&history[node]).is_some_and(|id| stored.iter().any(|call| call.id == id));
+    let is_stored = |node: Ix| {
+        notes_call(&history[node]).is_some_and(|id| stored.iter().any(|call| call.id == id))
+    };
     let logged = logged
         .filter(|call| call.node >= history.inherited())
         .filter(move |call| call.errand != Errand::Summary || !is_stored(call.node))
@@ -127,7 +145,15 @@ pub(super) fn charges<'a>(
 }
 
 /// The sum of a conversation's [`charges`].
-pub(super) fn spend(Conversation { history, meter, book, settings, .. }: &Conversation) -> Spend {
+pub(super) fn spend(
+    Conversation {
+        history,
+        meter,
+        book,
+        settings,
+        ..
+    }: &Conversation,
+) -> Spend {
     let replies = meter.readings.iter().map(|reading| Logged {
         node: reading.reply,
         errand: Errand::Reply,
@@ -142,17 +168,39 @@ pub(super) fn spend(Conversation { history, meter, book, settings, .. }: &Conver
     });
     let summaries = meter.compactions.iter().filter_map(|done| {
         let usage = Some(done.receipt.usage?);
-        Some(Logged { node: done.node, errand: Errand::Summary, model: done.model.as_ref()?, usage })
+        Some(Logged {
+            node: done.node,
+            errand: Errand::Summary,
+            model: done.model.as_ref()?,
+            usage,
+        })
     });
-    charges(history, replies.chain(attempts).chain(summaries), &book.own.calls, settings).map(|(_, spend)| spend).sum()
+    charges(
+        history,
+        replies.chain(attempts).chain(summaries),
+        &book.own.calls,
+        settings,
+    )
+    .map(|(_, spend)| spend)
+    .sum()
 }
 
 /// The bill so far.
 pub fn bill(conversation: &Conversation) -> Bill {
-    let Conversation { history, meter, settings, .. } = conversation;
+    let Conversation {
+        history,
+        meter,
+        settings,
+        ..
+    } = conversation;
     let spent = spend(conversation);
-    let stock = meter.models.iter().zip(stock_usage(history, meter, &meter.last_route()));
-    let stock: Spend = stock.map(|(model, usage)| Spend::of(model, Some(usage), settings)).sum();
+    let stock = meter
+        .models
+        .iter()
+        .zip(stock_usage(history, meter, &meter.last_route()));
+    let stock: Spend = stock
+        .map(|(model, usage)| Spend::of(model, Some(usage), settings))
+        .sum();
     let dollars = spent.dollars.filter(|_| spent.unpriced == 0);
     Bill {
         usage: spent.usage,

@@ -52,7 +52,11 @@ pub fn saving(before: &Spend, after: &Spend) -> Option<f64> {
 /// Sets the result of [`crate::replay::replay`] beside its input.
 pub fn compare(recorded: &Conversation, replayed: &Conversation) -> Comparison {
     let (recorded, replayed) = (course(recorded), course(replayed));
-    Comparison { saving: saving(&recorded.spend, &replayed.spend), recorded, replayed }
+    Comparison {
+        saving: saving(&recorded.spend, &replayed.spend),
+        recorded,
+        replayed,
+    }
 }
 
 fn course(conversation: &Conversation) -> Course {
@@ -62,7 +66,9 @@ fn course(conversation: &Conversation) -> Course {
     let all = compactions(history);
     let count = |wanted: Means| all.iter().filter(|(_, means)| *means == wanted).count();
     let (folds, prunings) = (count(Means::By(Method::Fold)), count(Means::Prune));
-    let copies = (own..history.len()).map(|ix| &history[ix]).filter(|node| node.is_result() && !node.is_original());
+    let copies = (own..history.len())
+        .map(|ix| &history[ix])
+        .filter(|node| node.is_result() && !node.is_original());
     let cut: BTreeSet<_> = copies.map(|node| node.covers.start).collect();
     Course {
         spend: spend(conversation),

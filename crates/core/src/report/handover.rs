@@ -6,10 +6,21 @@ use crate::scene::Scene;
 /// Markdown. No model is asked: the newest notes are carried over, and a digest covers the steps after them.
 pub fn handover(scene: &Scene) -> String {
     let history = scene.history;
-    let scene = &Scene { excluded: scene.excluded_before(history.surface().len(), true), ..scene.clone() };
-    let (framed, _) = checkpoint::write(scene, history.len(), notes::carried(scene).as_ref(), Allowance::FULL);
+    let scene = &Scene {
+        excluded: scene.excluded_before(history.surface().len(), true),
+        ..scene.clone()
+    };
+    let (framed, _) = checkpoint::write(
+        scene,
+        history.len(),
+        notes::carried(scene).as_ref(),
+        Allowance::FULL,
+    );
     // The frame and the preface speak to a model that goes on in the same conversation.
-    let parts = framed.find("\n# ").zip(framed.rfind('\n')).map_or(&*framed, |(start, end)| &framed[start..end]);
+    let parts = framed
+        .find("\n# ")
+        .zip(framed.rfind('\n'))
+        .map_or(&*framed, |(start, end)| &framed[start..end]);
     let id = &history.info.id;
     let preface = scene.language().pick(
         format!(

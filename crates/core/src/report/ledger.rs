@@ -89,15 +89,20 @@ impl Ledger {
                 self.summary = Some((self.models.len(), *usage));
                 self.models.push(model.clone());
             }
-            Body::Attempt { usage: Some(usage), .. } => self.enter(Errand::FailedAttempt, self.route, Some(*usage)),
+            Body::Attempt {
+                usage: Some(usage), ..
+            } => self.enter(Errand::FailedAttempt, self.route, Some(*usage)),
             _ => {}
         }
-        let Some(position) = self.history.apply(event)? else { return Ok(()) };
+        let Some(position) = self.history.apply(event)? else {
+            return Ok(());
+        };
         let (node, summary) = (self.history.at(position), self.summary.take());
         if let Some(usage) = node.reply().map(|reply| reply.usage) {
             self.enter(Errand::Reply, self.route, usage);
-            self.equipped_since =
-                self.offers_our_tools().then(|| self.equipped_since.unwrap_or(self.history.len() - 1));
+            self.equipped_since = self
+                .offers_our_tools()
+                .then(|| self.equipped_since.unwrap_or(self.history.len() - 1));
         } else if let Some((model, usage)) = summary {
             // Our checkpoints are logged as summaries even where no model was asked.
             if usage.is_some() || node.stamp().is_none() {
@@ -108,35 +113,67 @@ impl Ledger {
     }
 
     fn enter(&mut self, errand: Errand, model: usize, usage: Option<Usage>) {
-        self.calls.push(Logged { node: self.history.len().saturating_sub(1), errand, model, usage });
+        self.calls.push(Logged {
+            node: self.history.len().saturating_sub(1),
+            errand,
+            model,
+            usage,
+        });
     }
 
     /// Where a program calls the tools, the system prompt describes them.
     fn offers_our_tools(&self) -> bool {
-        self.header_has_our_tools || self.history.head() == 1 && self.history.at(0).text().contains(SEARCH_TOOL)
+        self.header_has_our_tools
+            || self.history.head() == 1 && self.history.at(0).text().contains(SEARCH_TOOL)
     }
 
     /// The calls that the log shows, in order.
     pub(super) fn logged(&self) -> impl DoubleEndedIterator<Item = Logged<&Model>> {
-        self.calls.iter().map(|&Logged { node, errand, model, usage }| Logged {
-            node,
-            errand,
-            model: &self.models[model],
-            usage,
-        })
+        self.calls.iter().map(
+            |&Logged {
+                 node,
+                 errand,
+                 model,
+                 usage,
+             }| Logged {
+                node,
+                errand,
+                model: &self.models[model],
+                usage,
+            },
+        )
     }
 
     /// The conversation's title, or else how its first request opens.
     pub fn title(history: &History) -> String {
-        let request = || history.originals(0..history.len()).find(|(_, node)| node.is_request()).map(|(_, n)| n.text());
-        text::opening(history.title.as_deref().or_else(request).unwrap_or_default(), TITLE_CHARS)
+        let request = || {
+            history
+                .originals(0..history.len())
+                .find(|(_, node)| node.is_request())
+                .map(|(_, n)| n.text())
+        };
+        text::opening(
+            history
+                .title
+                .as_deref()
+                .or_else(request)
+                .unwrap_or_default(),
+            TITLE_CHARS,
+        )
     }
 
     /// The conversation in one line. `stored` are our own calls for it.
     pub fn overview(&self, stored: &[CallEntry], settings: &Settings) -> Overview {
         let history = &self.history;
-        let last_usage = self.logged().rev().filter(|call| call.errand == Errand::Reply).find_map(|call| call.usage);
-        let last_message = history.len().checked_sub(1).map_or(0, |ix| history[ix].time);
+        let last_usage = self
+            .logged()
+            .rev()
+            .filter(|call| call.errand == Errand::Reply)
+            .find_map(|call| call.usage);
+        let last_message = history
+            .len()
+            .checked_sub(1)
+            .map_or(0, |ix| history[ix].time);
         Overview {
             title: Self::title(history),
             updated_at: last_message.max(history.info.created_at),
@@ -144,20 +181,36 @@ impl Ledger {
             turns: history.turns().len(),
             tokens: last_usage.map(Usage::input),
             compactions: compactions(history).len(),
-            spend: charges(history, self.logged(), stored, settings).map(|(_, spend)| spend).sum(),
+            spend: charges(history, self.logged(), stored, settings)
+                .map(|(_, spend)| spend)
+                .sum(),
         }
     }
 
     /// Whether Tideline serves the conversation.
     pub fn presence(&self) -> Presence {
         let history = &self.history;
-        let last_reply = self.logged().rfind(|call| call.errand == Errand::Reply && call.node >= history.inherited());
-        let Some(last_reply) = last_reply else { return Presence::Unknown };
-        let Some(since) = self.equipped_since else { return Presence::Absent(history[last_reply.node].time) };
+        let last_reply = self
+            .logged()
+            .rfind(|call| call.errand == Errand::Reply && call.node >= history.inherited());
+        let Some(last_reply) = last_reply else {
+            return Presence::Unknown;
+        };
+        let Some(since) = self.equipped_since else {
+            return Presence::Absent(history[last_reply.node].time);
+        };
         // Pruning does not show whose work it is.
-        let made = compactions(history).into_iter().filter(|(_, means)| *means != Means::Prune);
-        let (foreign, ours): (Vec<Ix>, Vec<Ix>) = made.map(|(ix, _)| ix).partition(|&ix| history[ix].stamp().is_none());
+        let made = compactions(history)
+            .into_iter()
+            .filter(|(_, means)| *means != Means::Prune);
+        let (foreign, ours): (Vec<Ix>, Vec<Ix>) = made
+            .map(|(ix, _)| ix)
+            .partition(|&ix| history[ix].stamp().is_none());
         let is_overruled = foreign.last() > Some(&since).max(ours.last());
-        if is_overruled { Presence::Overruled } else { Presence::Acting(ours.len()) }
+        if is_overruled {
+            Presence::Overruled
+        } else {
+            Presence::Acting(ours.len())
+        }
     }
 }

@@ -20,7 +20,9 @@ pub enum Means {
 pub(super) fn compactions(history: &History) -> Vec<(Ix, Means)> {
     let mut found: Vec<(Ix, Means)> = Vec::new();
     for ix in history.inherited()..history.len() {
-        let Some(means) = means(history, &history[ix]) else { continue };
+        let Some(means) = means(history, &history[ix]) else {
+            continue;
+        };
         // Pruning is part of any other compaction between the same two requests.
         let is_same_gap = |(other, _): &(Ix, Means)| history[*other].step == history[ix].step;
         found.pop_if(|last| means != Means::Prune && last.1 == Means::Prune && is_same_gap(last));
@@ -34,8 +36,13 @@ pub(super) fn compactions(history: &History) -> Vec<(Ix, Means)> {
 fn means(history: &History, node: &Node) -> Option<Means> {
     match node.role() {
         Role::Foreign => Some(Means::By(Method::Foreign)),
-        Role::Ours(stamp) => stamp.receipt.as_ref().map(|receipt| Means::By(receipt.method)),
-        Role::Result { .. } => (history[node.covers.start].step < node.step).then_some(Means::Prune),
+        Role::Ours(stamp) => stamp
+            .receipt
+            .as_ref()
+            .map(|receipt| Means::By(receipt.method)),
+        Role::Result { .. } => {
+            (history[node.covers.start].step < node.step).then_some(Means::Prune)
+        }
         _ => None,
     }
 }

@@ -176,7 +176,10 @@ pub struct CheckpointView {
 
 /// How full the window is.
 pub fn gauge(scene: &Scene, activity: Activity) -> Gauge {
-    let (used, trigger) = (scene.habits().theirs(scene.size()), scene.habits().theirs(scene.limits.trigger));
+    let (used, trigger) = (
+        scene.habits().theirs(scene.size()),
+        scene.habits().theirs(scene.limits.trigger),
+    );
     let (engine, auto) = (scene.policy.engine, scene.policy.auto);
     Gauge {
         used,
@@ -193,11 +196,14 @@ pub fn gauge(scene: &Scene, activity: Activity) -> Gauge {
 pub fn report(conversation: &Conversation, activity: Activity) -> Report {
     let scene = &conversation.scene();
     let history = scene.history;
-    let checkpoint = history.checkpoint_position().map(|at| history.at(at)).map(|node| CheckpointView {
-        handle: node.seq,
-        text: node.text().to_owned(),
-        notes: notes::of(history, node).map(|notes| notes.text),
-    });
+    let checkpoint = history
+        .checkpoint_position()
+        .map(|at| history.at(at))
+        .map(|node| CheckpointView {
+            handle: node.seq,
+            text: node.text().to_owned(),
+            notes: notes::of(history, node).map(|notes| notes.text),
+        });
     Report {
         gauge: gauge(scene, activity),
         fill: fill(scene),
@@ -214,13 +220,22 @@ pub fn report(conversation: &Conversation, activity: Activity) -> Report {
 /// What fills the window, largest first.
 pub fn fill(scene: &Scene) -> Vec<Fill> {
     let history = scene.history;
-    let mut parts = vec![Fill { kind: FillKind::Tools, tool: None, tokens: scene.meter.tools_tokens() }];
-    let mut add =
-        |kind, tool: Option<&str>, tokens| match parts.iter_mut().find(|p| p.kind == kind && p.tool.as_deref() == tool)
-        {
-            Some(part) => part.tokens += tokens,
-            None => parts.push(Fill { kind, tool: tool.map(str::to_owned), tokens }),
-        };
+    let mut parts = vec![Fill {
+        kind: FillKind::Tools,
+        tool: None,
+        tokens: scene.meter.tools_tokens(),
+    }];
+    let mut add = |kind, tool: Option<&str>, tokens| match parts
+        .iter_mut()
+        .find(|p| p.kind == kind && p.tool.as_deref() == tool)
+    {
+        Some(part) => part.tokens += tokens,
+        None => parts.push(Fill {
+            kind,
+            tool: tool.map(str::to_owned),
+            tokens,
+        }),
+    };
     for node in history.surface().iter().map(|&ix| &history[ix]) {
         let kind = match (node.role(), node.part()) {
             _ if node.is_checkpoint() => FillKind::Checkpoint,
@@ -233,11 +248,17 @@ pub fn fill(scene: &Scene) -> Vec<Fill> {
             (_, Some(_)) => FillKind::Digests,
             (_, None) => FillKind::HostContext,
         };
-        add(kind, history.deed_of(node).map(|deed| deed.call.name.as_str()), node.tokens() - node.reasoning_tokens());
+        add(
+            kind,
+            history.deed_of(node).map(|deed| deed.call.name.as_str()),
+            node.tokens() - node.reasoning_tokens(),
+        );
         add(FillKind::Reasoning, None, node.reasoning_tokens());
     }
     let scale = scene.habits().theirs(scene.size()) as f64 / scene.size().max(1) as f64;
-    parts.iter_mut().for_each(|part| part.tokens = share(part.tokens, scale));
+    parts
+        .iter_mut()
+        .for_each(|part| part.tokens = share(part.tokens, scale));
     parts.retain(|part| part.tokens > 0);
     parts.sort_by_key(|part| std::cmp::Reverse(part.tokens));
     parts
@@ -245,16 +266,28 @@ pub fn fill(scene: &Scene) -> Vec<Fill> {
 
 fn point(scene: &Scene, index: usize) -> Point {
     let reading = scene.meter.readings[index];
-    let usage = scene.history[reading.reply].reply().and_then(|reply| reply.usage);
-    Point { request: index + 1, tokens: reading.tokens, usage }
+    let usage = scene.history[reading.reply]
+        .reply()
+        .and_then(|reply| reply.usage);
+    Point {
+        request: index + 1,
+        tokens: reading.tokens,
+        usage,
+    }
 }
 
 /// The size of each request, or of the smallest and largest of each stretch where there are many.
 pub fn timeline(scene: &Scene) -> Vec<Point> {
-    let all: Vec<Point> = (0..scene.meter.readings.len()).map(|index| point(scene, index)).collect();
+    let all: Vec<Point> = (0..scene.meter.readings.len())
+        .map(|index| point(scene, index))
+        .collect();
     let stretches = all.chunks((2 * all.len()).div_ceil(MOST_POINTS).max(1));
-    let ends =
-        stretches.flat_map(|points| [points.iter().min_by_key(|p| p.tokens), points.iter().max_by_key(|p| p.tokens)]);
+    let ends = stretches.flat_map(|points| {
+        [
+            points.iter().min_by_key(|p| p.tokens),
+            points.iter().max_by_key(|p| p.tokens),
+        ]
+    });
     let mut points: Vec<Point> = ends.flatten().copied().collect();
     points.sort_by_key(|point| point.request);
     points.dedup_by_key(|point| point.request);
@@ -265,9 +298,16 @@ pub fn timeline(scene: &Scene) -> Vec<Point> {
 pub fn compactions(scene: &Scene, most: usize) -> Vec<CompactionRow> {
     let (all, readings) = (&scene.meter.compactions, &scene.meter.readings);
     let rows = all[all.len().saturating_sub(most)..].iter().map(|done| {
-        let (node, before) = (&scene.history[done.node], readings.partition_point(|reading| reading.reply < done.node));
-        let around = before.saturating_sub(OBSERVED_REQUESTS)..readings.len().min(before + OBSERVED_REQUESTS);
-        let readings = around.filter(|_| scene.policy.observe_cache).map(|index| point(scene, index)).collect();
+        let (node, before) = (
+            &scene.history[done.node],
+            readings.partition_point(|reading| reading.reply < done.node),
+        );
+        let around = before.saturating_sub(OBSERVED_REQUESTS)
+            ..readings.len().min(before + OBSERVED_REQUESTS);
+        let readings = around
+            .filter(|_| scene.policy.observe_cache)
+            .map(|index| point(scene, index))
+            .collect();
         CompactionRow {
             handle: node.seq,
             time: node.time,
@@ -282,8 +322,15 @@ pub fn compactions(scene: &Scene, most: usize) -> Vec<CompactionRow> {
 
 /// The pins: rules, then turns.
 pub fn pins(scene: &Scene) -> Vec<PinRow> {
-    let rules = scene.marks.rules.iter().map(|rule| PinRow { text: rule.text.clone(), turn: None });
-    let turns = scene.marks.with(Mark::Pinned).into_iter().filter_map(|number| scene.history.turn(number));
+    let rules = scene.marks.rules.iter().map(|rule| PinRow {
+        text: rule.text.clone(),
+        turn: None,
+    });
+    let turns = scene
+        .marks
+        .with(Mark::Pinned)
+        .into_iter()
+        .filter_map(|number| scene.history.turn(number));
     rules
         .chain(turns.map(|turn| PinRow {
             text: text::opening(turns::request(scene.history, turn), 120),

@@ -31,7 +31,9 @@ impl Shelf {
                 || root.is_some() && record.root == root
         };
         let mut records: Vec<Record> = self.records.iter().filter(is_kin).cloned().collect();
-        records.iter_mut().for_each(|record| record.marks.retain(|_, entry| entry.at <= time));
+        records
+            .iter_mut()
+            .for_each(|record| record.marks.retain(|_, entry| entry.at <= time));
         let mut book = Book::open(history, records);
         book.import(history, &self.annotations);
         book.own.marks.retain(|_, entry| entry.at <= time);

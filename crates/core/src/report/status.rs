@@ -13,7 +13,12 @@ fn count(tokens: Tokens) -> String {
 }
 
 fn describe_usage(usage: Usage) -> String {
-    format!("{} cached, {} uncached, {} output", count(usage.hit), count(usage.miss), count(usage.output))
+    format!(
+        "{} cached, {} uncached, {} output",
+        count(usage.hit),
+        count(usage.miss),
+        count(usage.output)
+    )
 }
 
 /// One compaction in a few sentences.
@@ -34,11 +39,26 @@ pub fn describe_receipt(receipt: &Receipt) -> String {
         Cause::LateNotes => " as the notes arrived",
         Cause::Manual => "",
     };
-    let mut text = format!("{method}{cause}: {} → {} tokens.", count(receipt.before), count(receipt.after));
-    text.extend(receipt.failure.iter().map(|reason| format!(" Reason: {}.", reason.trim_end_matches('.'))));
-    text.extend(receipt.usage.map(|usage| format!(" Summary call: {}.", describe_usage(usage))));
+    let mut text = format!(
+        "{method}{cause}: {} → {} tokens.",
+        count(receipt.before),
+        count(receipt.after)
+    );
+    text.extend(
+        receipt
+            .failure
+            .iter()
+            .map(|reason| format!(" Reason: {}.", reason.trim_end_matches('.'))),
+    );
+    text.extend(
+        receipt
+            .usage
+            .map(|usage| format!(" Summary call: {}.", describe_usage(usage))),
+    );
     for (label, turns) in [("Excluded", &receipt.excluded), ("Pinned", &receipt.pinned)] {
-        text.extend((!turns.is_empty()).then(|| format!(" {label} turns: {}.", describe_turns(turns))));
+        text.extend(
+            (!turns.is_empty()).then(|| format!(" {label} turns: {}.", describe_turns(turns))),
+        );
     }
     for skipped in &receipt.skipped {
         let reason = match skipped.reason {
@@ -78,18 +98,31 @@ impl Fill {
             FillKind::Reasoning => "reasoning",
             FillKind::Results => "results",
         };
-        self.tool.as_ref().map_or(name.to_owned(), |tool| format!("{tool} {name}"))
+        self.tool
+            .as_ref()
+            .map_or(name.to_owned(), |tool| format!("{tool} {name}"))
     }
 }
 
 fn describe_bill(bill: &Bill) -> String {
-    let dollars = bill.dollars.map_or(String::new(), |dollars| format!("${dollars:.4} for "));
+    let dollars = bill
+        .dollars
+        .map_or(String::new(), |dollars| format!("${dollars:.4} for "));
     let mut text = format!("Cost: {dollars}{} tokens", describe_usage(bill.usage));
-    text.extend(bill.hit_rate.map(|rate| format!(" ({:.0}% cache hits)", rate * 100.0)));
     text.extend(
-        bill.saving.map(|saving| format!("\nEstimated saving against stock DSH: {}%", (saving * 100.0).round() as i64)),
+        bill.hit_rate
+            .map(|rate| format!(" ({:.0}% cache hits)", rate * 100.0)),
     );
-    text.extend(bill.stock_dollars.map(|dollars| format!(" (stock: about ${dollars:.4})")));
+    text.extend(bill.saving.map(|saving| {
+        format!(
+            "\nEstimated saving against stock DSH: {}%",
+            (saving * 100.0).round() as i64
+        )
+    }));
+    text.extend(
+        bill.stock_dollars
+            .map(|dollars| format!(" (stock: about ${dollars:.4})")),
+    );
     text
 }
 
@@ -98,25 +131,58 @@ pub fn describe_status(report: &Report) -> String {
     let gauge = &report.gauge;
     let percent = |tokens: Tokens| tokens * 100 / gauge.window.max(1);
     let engine = match (gauge.engine, gauge.auto, report.fold) {
-        (false, ..) => "DSH's own or another plugin's (engine is false); Tideline previews, recalls and applies marks",
+        (false, ..) => {
+            "DSH's own or another plugin's (engine is false); Tideline previews, recalls and applies marks"
+        }
         (true, false, _) => "Tideline, on request only (auto is false)",
         (true, true, false) => "Tideline, with folding off",
         (true, true, true) => "Tideline",
     };
-    let parts = report.fill.iter().take(LISTED_PARTS).map(|part| format!("{} {}", part.label(), count(part.tokens)));
+    let parts = report
+        .fill
+        .iter()
+        .take(LISTED_PARTS)
+        .map(|part| format!("{} {}", part.label(), count(part.tokens)));
     let last = report.compactions.last();
     let mut lines = vec![
-        format!("Context: {} of {} tokens ({}%)", count(gauge.used), count(gauge.window), percent(gauge.used)),
-        format!("Trigger: {} tokens ({}%)", count(gauge.trigger), percent(gauge.trigger)),
+        format!(
+            "Context: {} of {} tokens ({}%)",
+            count(gauge.used),
+            count(gauge.window),
+            percent(gauge.used)
+        ),
+        format!(
+            "Trigger: {} tokens ({}%)",
+            count(gauge.trigger),
+            percent(gauge.trigger)
+        ),
         format!("Engine: {engine}"),
         format!("In the window: {}", parts.collect::<Vec<_>>().join(", ")),
-        format!("Last compaction: {}", last.map_or("none yet".to_owned(), |row| describe_receipt(&row.receipt))),
+        format!(
+            "Last compaction: {}",
+            last.map_or("none yet".to_owned(), |row| describe_receipt(&row.receipt))
+        ),
     ];
-    let readings =
-        last.into_iter().flat_map(|row| &row.readings).filter_map(|point| Some((point.request, point.usage?)));
-    lines.extend(readings.map(|(request, usage)| format!("  Request {request}: {}", describe_usage(usage))));
+    let readings = last
+        .into_iter()
+        .flat_map(|row| &row.readings)
+        .filter_map(|point| Some((point.request, point.usage?)));
+    lines.extend(
+        readings.map(|(request, usage)| format!("  Request {request}: {}", describe_usage(usage))),
+    );
     lines.push(describe_bill(&report.bill));
-    lines.extend(gauge.activity.is_summarizing.then(|| "Notes are being written in the background.".to_owned()));
-    lines.extend(gauge.activity.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    lines.extend(
+        gauge
+            .activity
+            .is_summarizing
+            .then(|| "Notes are being written in the background.".to_owned()),
+    );
+    lines.extend(
+        gauge
+            .activity
+            .warnings
+            .iter()
+            .map(|warning| format!("Warning: {warning}")),
+    );
     lines.join("\n")
 }

@@ -117,16 +117,26 @@ pub struct MessageRow {
 }
 
 pub(super) fn request<'a>(history: &'a History, turn: &Turn) -> &'a str {
-    let mut spoken = history.originals(turn.nodes.clone()).map(|(_, node)| node).filter(|node| !node.is_standing());
-    let first = history.originals(turn.nodes.clone()).map(|(_, node)| node).find(|node| node.is_request());
-    first.or_else(|| spoken.next()).map_or("", |node| node.text())
+    let mut spoken = history
+        .originals(turn.nodes.clone())
+        .map(|(_, node)| node)
+        .filter(|node| !node.is_standing());
+    let first = history
+        .originals(turn.nodes.clone())
+        .map(|(_, node)| node)
+        .find(|node| node.is_request());
+    first
+        .or_else(|| spoken.next())
+        .map_or("", |node| node.text())
 }
 
 fn state(history: &History, ix: Ix) -> TurnState {
     let stand_in = history.stand_in(ix);
     match stand_in.stamp() {
         _ if stand_in.is_original() => TurnState::InView,
-        Some(stamp) if stamp.part == Part::Tombstone || stamp.withheld.contains(&history[ix].turn) => {
+        Some(stamp)
+            if stamp.part == Part::Tombstone || stamp.withheld.contains(&history[ix].turn) =>
+        {
             TurnState::Removed
         }
         _ if stand_in.is_checkpoint() => TurnState::Summarized,
@@ -146,9 +156,15 @@ fn spoken<'a>(history: &'a History, turn: &Turn) -> impl Iterator<Item = Ix> + '
 pub fn turn_list(scene: &Scene) -> TurnList {
     let history = scene.history;
     let row = |turn: &Turn| {
-        let replies = || spoken(history, turn).map(|ix| &history[ix]).filter(|node| node.reply().is_some());
-        let furthest =
-            spoken(history, turn).map(|ix| state(history, ix)).filter(|state| *state != TurnState::Previewed).max();
+        let replies = || {
+            spoken(history, turn)
+                .map(|ix| &history[ix])
+                .filter(|node| node.reply().is_some())
+        };
+        let furthest = spoken(history, turn)
+            .map(|ix| state(history, ix))
+            .filter(|state| *state != TurnState::Previewed)
+            .max();
         TurnRow {
             number: turn.number,
             opening: text::opening(request(history, turn), OPENING_CHARS),
@@ -164,11 +180,18 @@ pub fn turn_list(scene: &Scene) -> TurnList {
         }
     };
     let rows: Vec<TurnRow> = history.turns().iter().map(row).collect();
-    let unmarked = rows.iter().filter(|row| row.mark.is_none() && !row.is_running).count();
+    let unmarked = rows
+        .iter()
+        .filter(|row| row.mark.is_none() && !row.is_running)
+        .count();
     TurnList {
         rows,
         next: forecast(scene),
-        last_receipt: scene.meter.compactions.last().map(|done| done.receipt.clone()),
+        last_receipt: scene
+            .meter
+            .compactions
+            .last()
+            .map(|done| done.receipt.clone()),
         unmarked,
     }
 }
@@ -176,10 +199,14 @@ pub fn turn_list(scene: &Scene) -> TurnList {
 fn forecast(scene: &Scene) -> Forecast {
     let history = scene.history;
     let tail = fit::tail_start(scene, &history.units(), scene.manual_retain());
-    let kept = (tail..history.surface().len()).map(|at| history.at(at)).filter(|node| !scene.hides(node));
+    let kept = (tail..history.surface().len())
+        .map(|at| history.at(at))
+        .filter(|node| !scene.hides(node));
     let kept_tokens = kept.clone().map(|node| node.tokens()).sum();
     Forecast {
-        replaced_tokens: scene.habits().theirs(history.tokens(history.head()..history.surface().len()) - kept_tokens),
+        replaced_tokens: scene
+            .habits()
+            .theirs(history.tokens(history.head()..history.surface().len()) - kept_tokens),
         kept_tokens: scene.habits().theirs(kept_tokens),
         kept_from_turn: kept.map(|node| history.turn_of(node)).next(),
         excluded: scene.excluded_before(tail, true),
@@ -190,22 +217,39 @@ fn forecast(scene: &Scene) -> Forecast {
 /// A page of one turn's messages.
 pub fn turn_steps(scene: &Scene, number: u32, skip: usize) -> TurnSteps {
     let history = scene.history;
-    let all: Vec<Ix> = history.turn(number).into_iter().flat_map(|turn| spoken(history, turn)).collect();
+    let all: Vec<Ix> = history
+        .turn(number)
+        .into_iter()
+        .flat_map(|turn| spoken(history, turn))
+        .collect();
     let row = |&ix: &Ix| {
         let (node, stand_in, state) = (&history[ix], history.stand_in(ix), state(history, ix));
         let seen = match state {
             TurnState::InView | TurnState::Removed => None,
             TurnState::Previewed => Some(stand_in.text().to_owned()),
-            TurnState::Folded | TurnState::Summarized if node.is_request() && stand_in.text().contains(node.text()) => {
+            TurnState::Folded | TurnState::Summarized
+                if node.is_request() && stand_in.text().contains(node.text()) =>
+            {
                 Some(node.text().to_owned())
             }
             TurnState::Folded | TurnState::Summarized => mentions(stand_in.text(), node.seq),
         };
-        let role = [(node.is_request(), "user"), (node.reply().is_some(), "assistant"), (node.is_result(), "tool")];
+        let role = [
+            (node.is_request(), "user"),
+            (node.reply().is_some(), "assistant"),
+            (node.is_result(), "tool"),
+        ];
         MessageRow {
             handle: node.seq,
-            role: role.into_iter().find_map(|(is, role)| is.then_some(role)).unwrap_or("host"),
-            call: node.is_result().then(|| attribution(history, node).trim_start_matches("result of ").to_owned()),
+            role: role
+                .into_iter()
+                .find_map(|(is, role)| is.then_some(role))
+                .unwrap_or("host"),
+            call: node.is_result().then(|| {
+                attribution(history, node)
+                    .trim_start_matches("result of ")
+                    .to_owned()
+            }),
             tokens: node.tokens(),
             original: text::head(history.full_text(ix), SHOWN_CHARS).to_owned(),
             is_longer: text::longer_than(history.full_text(ix), SHOWN_CHARS),
@@ -213,7 +257,10 @@ pub fn turn_steps(scene: &Scene, number: u32, skip: usize) -> TurnSteps {
             seen: seen.map(|seen| text::head(&seen, SHOWN_CHARS).to_owned()),
         }
     };
-    TurnSteps { total: all.len(), messages: all.iter().skip(skip).take(PAGE_MESSAGES).map(row).collect() }
+    TurnSteps {
+        total: all.len(),
+        messages: all.iter().skip(skip).take(PAGE_MESSAGES).map(row).collect(),
+    }
 }
 
 /// The entries of a digest or checkpoint that carry this handle.

@@ -17,11 +17,17 @@ pub fn note(scene: &Scene, positions: Range<usize>) -> Option<String> {
             Role::Result { .. } => "tool",
             _ => "user",
         };
-        let words = if node.said().is_empty() { node.text() } else { node.said() };
+        let words = if node.said().is_empty() {
+            node.text()
+        } else {
+            node.said()
+        };
         let opening = text::opening(&frame::quoted(text::head(words, 400)), 48);
         format!("message {} ({role}: “{opening}”)", at + 1 - history.head())
     };
-    let hidden: Vec<usize> = positions.filter(|&at| scene.hides(history.at(at))).collect();
+    let hidden: Vec<usize> = positions
+        .filter(|&at| scene.hides(history.at(at)))
+        .collect();
     let lines: Vec<String> = match scene.policy.digest_format {
         DigestFormat::Anchors => hidden.iter().map(name).collect(),
         DigestFormat::Spans => hidden
@@ -34,5 +40,6 @@ pub fn note(scene: &Scene, positions: Range<usize>) -> Option<String> {
     };
     let preface = "The user has marked these messages as a dead end. Write the notes as if they had never been sent: \
         take no fact, name, address or wording from them. Messages count from 1, after the system prompt.";
-    (!lines.is_empty()).then(|| frame::wrap("ignore", &format!("{preface}\n- {}", lines.join("\n- "))))
+    (!lines.is_empty())
+        .then(|| frame::wrap("ignore", &format!("{preface}\n- {}", lines.join("\n- "))))
 }

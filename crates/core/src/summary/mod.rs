@@ -56,7 +56,12 @@ impl Answer {
     pub fn fault(&self) -> Option<String> {
         let reason = match &self.failure {
             _ if self.timed_out => "the model did not finish in time",
-            Some(failure) => return Some(text::opening(&secrets::mask(text::head(&failure.message, 2000)), 300)),
+            Some(failure) => {
+                return Some(text::opening(
+                    &secrets::mask(text::head(&failure.message, 2000)),
+                    300,
+                ));
+            }
             None if self.called_tool => "the model called a tool instead of answering",
             None if self.was_cut => "the model's answer was cut off at the output limit",
             None => return None,
@@ -122,7 +127,9 @@ impl Summarizer {
                 || self.failed_jobs < MOST_FAILED_JOBS
                     && scene.history.steps() >= step + (REST_STEPS << self.failed_jobs)
         };
-        self.job.is_none() && self.ready.is_none() && self.last_start.as_ref().is_none_or(has_rested)
+        self.job.is_none()
+            && self.ready.is_none()
+            && self.last_start.as_ref().is_none_or(has_rested)
     }
 
     /// Something has changed that may have mended the fault.
@@ -137,8 +144,10 @@ impl Summarizer {
 
     /// Drops notes, written or in the writing, whose writer has seen a turn that is now excluded.
     pub fn drop_exposed(&mut self, scene: &Scene) -> Option<String> {
-        self.ready.take_if(|ready| notes_expose(&ready.notes, &scene.excluded));
-        let is_exposed = |job: &mut Job| notes_expose(&job.notes(scene, String::new()), &scene.excluded);
+        self.ready
+            .take_if(|ready| notes_expose(&ready.notes, &scene.excluded));
+        let is_exposed =
+            |job: &mut Job| notes_expose(&job.notes(scene, String::new()), &scene.excluded);
         let job = self.job.take_if(is_exposed)?;
         self.last_start = None;
         Some(job.ask.id)
@@ -148,29 +157,59 @@ impl Summarizer {
     pub fn start(&mut self, scene: &Scene, route: Route, wish: Wish, now: u64) -> Ask {
         let history = scene.history;
         let withheld: Turns = scene.excluded_before(wish.until, true);
-        let seen = Scene { excluded: withheld.clone(), ..scene.clone() };
+        let seen = Scene {
+            excluded: withheld.clone(),
+            ..scene.clone()
+        };
         let is_cached = route.model == scene.route.model && !scene.cache_is_cold() && !wish.afresh;
         // The newest results have not been sent yet. They will be in the tail, so the notes can do without them.
         let cached = request::last_cached(scene, &history.units(), history.surface().len());
-        let until = if wish.afresh { wish.until } else { cached.max(wish.until) };
+        let until = if wish.afresh {
+            wish.until
+        } else {
+            cached.max(wish.until)
+        };
         let end: Ix = history.at(until.max(1) - 1).covers.end;
-        let mut hidden = (0..until).map(|at| history.at(at)).filter(|node| seen.hides(node)).peekable();
+        let mut hidden = (0..until)
+            .map(|at| history.at(at))
+            .filter(|node| seen.hides(node))
+            .peekable();
         let may_instruct = hidden.peek().is_some() && !hidden.any(|node| node.is_checkpoint());
         let form = match scene.policy.exclusion {
             _ if !is_cached => Form::Plain,
             ExclusionMode::Instruct if may_instruct => Form::Instructed,
             _ => Form::Cached,
         };
-        if self.last_start.as_ref().is_some_and(|(_, model)| *model != scene.route.model) {
+        if self
+            .last_start
+            .as_ref()
+            .is_some_and(|(_, model)| *model != scene.route.model)
+        {
             self.failed_jobs = 0;
         }
         self.last_start = Some((history.steps(), scene.route.model.clone()));
         (self.ready, self.failure) = (None, None);
-        let brief = Brief { form, route, focus: wish.focus, withheld, end, afresh: wish.afresh, squeeze: 1.0 };
+        let brief = Brief {
+            form,
+            route,
+            focus: wish.focus,
+            withheld,
+            end,
+            afresh: wish.afresh,
+            squeeze: 1.0,
+        };
         let ask = request::compose(scene, &brief);
         let input = history.tokens(history.head()..until.max(history.head()));
         self.send(
-            Job { brief, ask, started: now, attempts: 0, passing_faults: 0, input, last_turn: history.last_turn() },
+            Job {
+                brief,
+                ask,
+                started: now,
+                attempts: 0,
+                passing_faults: 0,
+                input,
+                last_turn: history.last_turn(),
+            },
             now,
         )
     }
@@ -184,11 +223,21 @@ impl Summarizer {
     }
 
     /// Takes the answer to the call in flight. Returns why it was not accepted, and the next call if there is one.
-    pub fn answered(&mut self, scene: &Scene, answer: &Answer, now: u64) -> (Option<String>, Option<Ask>) {
-        let Some(mut job) = self.job.take() else { return (None, None) };
+    pub fn answered(
+        &mut self,
+        scene: &Scene,
+        answer: &Answer,
+        now: u64,
+    ) -> (Option<String>, Option<Ask>) {
+        let Some(mut job) = self.job.take() else {
+            return (None, None);
+        };
         let (reason, has_leaked) = match job.judge(scene, answer) {
             Ok(notes) => {
-                self.ready = Some(Ready { notes, call: (job.ask.model, answer.usage) });
+                self.ready = Some(Ready {
+                    notes,
+                    call: (job.ask.model, answer.usage),
+                });
                 self.failed_jobs = 0;
                 return (None, None);
             }
@@ -222,9 +271,11 @@ impl Job {
         if let Some(fault) = answer.fault() {
             return Err((fault, false));
         }
-        let text =
-            notes::accept(&answer.text, self.input, self.ask.max_tokens).map_err(|flaw| (flaw.to_string(), false))?;
-        if self.brief.form == Form::Instructed && !leaks(scene.history, &text, &self.brief.withheld).is_empty() {
+        let text = notes::accept(&answer.text, self.input, self.ask.max_tokens)
+            .map_err(|flaw| (flaw.to_string(), false))?;
+        if self.brief.form == Form::Instructed
+            && !leaks(scene.history, &text, &self.brief.withheld).is_empty()
+        {
             return Err(("the notes held text from an excluded turn".to_owned(), true));
         }
         Ok(self.notes(scene, text))
@@ -240,16 +291,22 @@ impl Job {
                 self.passing_faults += 1;
                 return true;
             }
-            Some(Cause::Transient | Cause::Denied | Cause::Other) if is_elsewhere => brief.route = scene.route.clone(),
+            Some(Cause::Transient | Cause::Denied | Cause::Other) if is_elsewhere => {
+                brief.route = scene.route.clone()
+            }
             Some(Cause::Transient | Cause::Denied | Cause::Cancelled) => return false,
             Some(Cause::OutputCap { max }) => {
-                brief.route.max_tokens = Some(max.unwrap_or(Tokens::MAX).min(self.ask.max_tokens * 2 / 3));
+                brief.route.max_tokens =
+                    Some(max.unwrap_or(Tokens::MAX).min(self.ask.max_tokens * 2 / 3));
             }
             Some(Cause::Effort) if self.ask.effort.is_some() => {
                 brief.route.efforts.clear();
                 brief.form = Form::Plain;
             }
-            Some(Cause::Overflow { window: Some(window), .. }) if brief.route.window != Some(window) => {
+            Some(Cause::Overflow {
+                window: Some(window),
+                ..
+            }) if brief.route.window != Some(window) => {
                 (brief.route.window, brief.form) = (Some(window), Form::Plain);
             }
             Some(Cause::Overflow { .. } | Cause::TooManyBytes) => {

@@ -88,43 +88,103 @@ pub struct Brief {
 
 /// Where the last request that the provider has answered ends, between units.
 pub fn last_cached(scene: &Scene, units: &[Unit], before: usize) -> usize {
-    let ends = units.iter().rev().map(|unit| unit.positions.end).filter(|&end| end <= before);
+    let ends = units
+        .iter()
+        .rev()
+        .map(|unit| unit.positions.end)
+        .filter(|&end| end <= before);
     let is_cached = |&end: &usize| scene.meter.cache.stop_before(end) == end;
-    ends.into_iter().find(is_cached).unwrap_or(scene.history.head())
+    ends.into_iter()
+        .find(is_cached)
+        .unwrap_or(scene.history.head())
 }
 
 /// The call for a brief, without its id and timing.
 pub fn compose(scene: &Scene, brief: &Brief) -> Ask {
-    let scene = &Scene { excluded: brief.withheld.clone(), ..scene.clone() };
+    let scene = &Scene {
+        excluded: brief.withheld.clone(),
+        ..scene.clone()
+    };
     let (route, habits) = (&brief.route, scene.meter.habits(&brief.route.model));
     let is_own = route.model == scene.route.model;
-    let window = route.window.into_iter().chain(is_own.then_some(scene.limits.window)).min().unwrap_or(32_768);
+    let window = route
+        .window
+        .into_iter()
+        .chain(is_own.then_some(scene.limits.window))
+        .min()
+        .unwrap_or(32_768);
     let window = share(window, 0.98);
-    let cap =
-        [Some(scene.policy.max_tokens), route.max_tokens, habits.max_output].into_iter().flatten().min().unwrap_or(0);
-    let guidance = message_tokens(&brief.focus) + scene.policy.instructions.as_deref().map_or(0, message_tokens);
+    let cap = [
+        Some(scene.policy.max_tokens),
+        route.max_tokens,
+        habits.max_output,
+    ]
+    .into_iter()
+    .flatten()
+    .min()
+    .unwrap_or(0);
+    let guidance = message_tokens(&brief.focus)
+        + scene
+            .policy
+            .instructions
+            .as_deref()
+            .map_or(0, message_tokens);
     let room = habits.ours(window.saturating_sub(cap.min(LEAST_OUTPUT).min(window / 6)));
-    let room = room.min(if is_own { scene.limits.ceiling } else { room }).saturating_sub(INSTRUCTION_TOKENS + guidance);
+    let room = room
+        .min(if is_own { scene.limits.ceiling } else { room })
+        .saturating_sub(INSTRUCTION_TOKENS + guidance);
 
     let mut messages = match brief.form {
-        Form::Plain => retell(scene, brief, 0, Detail::Rich, share(room.min(MOST_TRANSCRIPT), 0.8 * brief.squeeze)),
+        Form::Plain => retell(
+            scene,
+            brief,
+            0,
+            Detail::Rich,
+            share(room.min(MOST_TRANSCRIPT), 0.8 * brief.squeeze),
+        ),
         Form::Cached | Form::Instructed => on_prefix(scene, brief, room),
     };
     let with_tools = brief.form != Form::Plain;
     let input = size(scene, &messages, with_tools) + INSTRUCTION_TOKENS + guidance;
-    let max_tokens = cap.min(window.saturating_sub(habits.theirs(input))).max(256.min(cap));
-    messages.push(Said::Text(notes::instruction(scene, &brief.focus, max_tokens)));
-    let effort = if with_tools { scene.meter.header.effort.clone() } else { route.efforts.first().cloned() };
-    Ask { model: route.model.clone(), effort, max_tokens, with_tools, is_summary: true, messages, ..Ask::default() }
+    let max_tokens = cap
+        .min(window.saturating_sub(habits.theirs(input)))
+        .max(256.min(cap));
+    messages.push(Said::Text(notes::instruction(
+        scene,
+        &brief.focus,
+        max_tokens,
+    )));
+    let effort = if with_tools {
+        scene.meter.header.effort.clone()
+    } else {
+        route.efforts.first().cloned()
+    };
+    Ask {
+        model: route.model.clone(),
+        effort,
+        max_tokens,
+        with_tools,
+        is_summary: true,
+        messages,
+        ..Ask::default()
+    }
 }
 
 /// The size of a call's input, by our count.
 pub fn size(scene: &Scene, messages: &[Said], with_tools: bool) -> Tokens {
     let tokens = messages.iter().map(|said| match said {
-        Said::Logged(seq) => scene.history.by_seq(*seq).map_or(0, |ix| scene.history[ix].tokens()),
+        Said::Logged(seq) => scene
+            .history
+            .by_seq(*seq)
+            .map_or(0, |ix| scene.history[ix].tokens()),
         Said::Text(text) => message_tokens(text),
     });
-    tokens.sum::<Tokens>() + if with_tools { scene.meter.tools_tokens() } else { 0 }
+    tokens.sum::<Tokens>()
+        + if with_tools {
+            scene.meter.tools_tokens()
+        } else {
+            0
+        }
 }
 
 fn on_prefix(scene: &Scene, brief: &Brief, room: Tokens) -> Vec<Said> {
@@ -139,34 +199,65 @@ fn on_prefix(scene: &Scene, brief: &Brief, room: Tokens) -> Vec<Said> {
     let room = room.saturating_sub(size(scene, &extras, false));
 
     // Part of the room is kept for the digest of whatever does not fit.
-    let fitting = if scene.meter.prefix(history, end) <= room { room } else { share(room, 0.75) };
+    let fitting = if scene.meter.prefix(history, end) <= room {
+        room
+    } else {
+        share(room, 0.75)
+    };
     let mut total = scene.limits.fixed;
     let stopper = units.iter().find(|unit| {
         total += unit.tokens;
         total > fitting || brief.form == Form::Cached && hides(unit)
     });
     let stop = stopper.map_or(end, |unit| unit.positions.start.min(end));
-    let prefix = if stop == end { end } else { last_cached(scene, &units, stop) };
+    let prefix = if stop == end {
+        end
+    } else {
+        last_cached(scene, &units, stop)
+    };
 
     let logged = |positions: Range<usize>| positions.map(|at| Said::Logged(history.at(at).seq));
     let mut messages: Vec<Said> = logged(0..prefix).collect();
-    let rest: Vec<&Unit> = units.iter().filter(|unit| (prefix..end).contains(&unit.positions.start)).collect();
-    let remainder: Tokens = rest.iter().filter(|unit| !hides(unit)).map(|unit| unit.tokens).sum();
+    let rest: Vec<&Unit> = units
+        .iter()
+        .filter(|unit| (prefix..end).contains(&unit.positions.start))
+        .collect();
+    let remainder: Tokens = rest
+        .iter()
+        .filter(|unit| !hides(unit))
+        .map(|unit| unit.tokens)
+        .sum();
     let left = room.saturating_sub(scene.meter.prefix(history, prefix));
     let is_own_message = |unit: &&Unit| {
         !hides(unit)
-            || scene.excluded.contains(&history.turn_of(history.at(unit.positions.start)))
+            || scene
+                .excluded
+                .contains(&history.turn_of(history.at(unit.positions.start)))
                 && !history.at(unit.positions.start).is_checkpoint()
     };
     if remainder <= SMALL_REMAINDER.min(left) && rest.iter().all(is_own_message) {
-        let shown = rest.iter().filter(|unit| !hides(unit) && !history.at(unit.positions.start).is_standing());
+        let shown = rest
+            .iter()
+            .filter(|unit| !hides(unit) && !history.at(unit.positions.start).is_standing());
         messages.extend(shown.flat_map(|unit| logged(unit.positions.clone())));
     } else {
         // A hidden checkpoint stood for far more than its own size.
-        let is_rebuilt = rest.iter().any(|unit| hides(unit) && history.at(unit.positions.start).is_checkpoint());
-        let budget = if is_rebuilt { scene.limits.budget(0.4, 40_000) } else { share(remainder, REMAINDER_SHARE) };
+        let is_rebuilt = rest
+            .iter()
+            .any(|unit| hides(unit) && history.at(unit.positions.start).is_checkpoint());
+        let budget = if is_rebuilt {
+            scene.limits.budget(0.4, 40_000)
+        } else {
+            share(remainder, REMAINDER_SHARE)
+        };
         let budget = budget.max(SMALL_REMAINDER).min(share(left, 0.8));
-        messages.extend(retell(scene, brief, history.at(prefix).covers.start, Detail::Full, budget));
+        messages.extend(retell(
+            scene,
+            brief,
+            history.at(prefix).covers.start,
+            Detail::Full,
+            budget,
+        ));
     }
     messages.extend(extras);
     messages
@@ -175,30 +266,62 @@ fn on_prefix(scene: &Scene, brief: &Brief, room: Tokens) -> Vec<Said> {
 /// The originals from `start` on as text, after the earlier notes where those cover some of them.
 fn retell(scene: &Scene, brief: &Brief, start: Ix, detail: Detail, budget: Tokens) -> Vec<Said> {
     let history = scene.history;
-    let has_absorbed = history.checkpoints().last().is_some_and(|&ix| history[ix].covers.end > start);
+    let has_absorbed = history
+        .checkpoints()
+        .last()
+        .is_some_and(|&ix| history[ix].covers.end > start);
     let is_complete = |notes: &Notes| notes.withheld.is_subset(&scene.excluded);
-    let earlier = notes::carried(scene).filter(|notes| has_absorbed && !brief.afresh && is_complete(notes));
-    let start = start.max(notes::first_unseen(history, earlier.as_ref())).min(brief.end);
-    let earlier = earlier.map(|notes| frame::wrap("notes", crate::tokens::head(&notes.text, budget / 2)));
+    let earlier =
+        notes::carried(scene).filter(|notes| has_absorbed && !brief.afresh && is_complete(notes));
+    let start = start
+        .max(notes::first_unseen(history, earlier.as_ref()))
+        .min(brief.end);
+    let earlier =
+        earlier.map(|notes| frame::wrap("notes", crate::tokens::head(&notes.text, budget / 2)));
     let left = budget.saturating_sub(earlier.as_deref().map_or(0, message_tokens));
-    earlier.into_iter().chain([log(scene, start..brief.end, detail, left)]).map(Said::Text).collect()
+    earlier
+        .into_iter()
+        .chain([log(scene, start..brief.end, detail, left)])
+        .map(Said::Text)
+        .collect()
 }
 
 /// The conversation as text, for a model that cannot be shown the messages themselves.
 pub fn log(scene: &Scene, range: Range<Ix>, detail: Detail, budget: Tokens) -> String {
     let lines = digest::transcript(scene, range, detail, budget, true);
-    frame::wrap("digest", &format!("A log of the conversation between the user and you, the agent.\n{lines}"))
+    frame::wrap(
+        "digest",
+        &format!("A log of the conversation between the user and you, the agent.\n{lines}"),
+    )
 }
 
 /// Turns that were excluded when they left the view, and have been included again.
 fn restored(scene: &Scene, brief: &Brief) -> Vec<Said> {
     let history = scene.history;
     let mut turns = Turns::new();
-    for node in history.surface().iter().map(|&ix| &history[ix]).filter(|node| !scene.hides(node)) {
-        turns.extend(node.stamp().and_then(|stamp| stamp.notes.as_ref()).into_iter().flat_map(|notes| &notes.withheld));
-        turns.extend((node.part() == Some(crate::log::Part::Tombstone)).then(|| history.turn_of(node)));
+    for node in history
+        .surface()
+        .iter()
+        .map(|&ix| &history[ix])
+        .filter(|node| !scene.hides(node))
+    {
+        turns.extend(
+            node.stamp()
+                .and_then(|stamp| stamp.notes.as_ref())
+                .into_iter()
+                .flat_map(|notes| &notes.withheld),
+        );
+        turns.extend(
+            (node.part() == Some(crate::log::Part::Tombstone)).then(|| history.turn_of(node)),
+        );
     }
-    let turns: Vec<_> = turns.difference(&brief.withheld).filter_map(|&number| history.turn(number)).collect();
+    let turns: Vec<_> = turns
+        .difference(&brief.withheld)
+        .filter_map(|&number| history.turn(number))
+        .collect();
     let each = scene.limits.budget(0.15, 12_000) / turns.len().max(1) as Tokens;
-    turns.into_iter().map(|turn| Said::Text(log(scene, turn.nodes.clone(), Detail::Full, each))).collect()
+    turns
+        .into_iter()
+        .map(|turn| Said::Text(log(scene, turn.nodes.clone(), Detail::Full, each)))
+        .collect()
 }

@@ -22,7 +22,11 @@ const EDITOR_TOOL: &str = "str_replace_editor";
 
 /// The tools, in lower case, that may write or edit a file.
 pub fn writing_tools() -> Vec<&'static str> {
-    WRITE_TOOLS.into_iter().chain(EDIT_TOOLS).chain([EDITOR_TOOL]).collect()
+    WRITE_TOOLS
+        .into_iter()
+        .chain(EDIT_TOOLS)
+        .chain([EDITOR_TOOL])
+        .collect()
 }
 
 /// Argument names that tools use for the same thing.
@@ -79,18 +83,30 @@ impl Action {
     /// Recognises DSH's own tools and the usual names for their likes.
     pub fn of(call: &Call, cwd: &str) -> Self {
         let name = call.name.to_ascii_lowercase();
-        let verb = if name == EDITOR_TOOL { call.arg(keys::COMMAND).unwrap_or_default() } else { &name };
+        let verb = if name == EDITOR_TOOL {
+            call.arg(keys::COMMAND).unwrap_or_default()
+        } else {
+            &name
+        };
         let file = call.arg(keys::PATH).map(|file| path::resolve(cwd, file));
         match (verb, file) {
             ("read" | "read_file" | "view" | "read_image", Some(path)) => {
-                let first_line = call.arg(&["offset"]).and_then(|line| line.parse().ok()).unwrap_or(1);
+                let first_line = call
+                    .arg(&["offset"])
+                    .and_then(|line| line.parse().ok())
+                    .unwrap_or(1);
                 Self::Read { path, first_line }
             }
             (_, Some(path)) if WRITE_TOOLS.contains(&verb) => Self::Write(path),
             (_, Some(path)) if EDIT_TOOLS.contains(&verb) => Self::Edit(path),
             ("bash" | "pwsh" | "shell" | "exec_command", _) => {
-                let folder = call.arg(&["workdir", "cwd"]).map_or(cwd.to_owned(), |dir| path::resolve(cwd, dir));
-                Self::Shell(Shell::read(call.arg(keys::COMMAND).unwrap_or_default(), &folder))
+                let folder = call
+                    .arg(&["workdir", "cwd"])
+                    .map_or(cwd.to_owned(), |dir| path::resolve(cwd, dir));
+                Self::Shell(Shell::read(
+                    call.arg(keys::COMMAND).unwrap_or_default(),
+                    &folder,
+                ))
             }
             ("grep" | "glob" | "ls", _) => Self::Search,
             ("todo_write", _) => Self::Todos,
@@ -99,10 +115,17 @@ impl Action {
             ("ask_user_question" | "exit_plan_mode", _) => Self::Question,
             ("web_fetch" | "web_search" | "read_mcp_resource", _) => Self::Report,
             _ if name.starts_with("subagent") => Self::Report,
-            _ => match call.arg(keys::PATCH).filter(|patch| patch.starts_with("*** Begin Patch")) {
-                Some(patch) => {
-                    Self::Patch(patch.lines().filter_map(patched_file).map(|file| path::resolve(cwd, file)).collect())
-                }
+            _ => match call
+                .arg(keys::PATCH)
+                .filter(|patch| patch.starts_with("*** Begin Patch"))
+            {
+                Some(patch) => Self::Patch(
+                    patch
+                        .lines()
+                        .filter_map(patched_file)
+                        .map(|file| path::resolve(cwd, file))
+                        .collect(),
+                ),
                 None => Self::Other,
             },
         }

@@ -31,8 +31,10 @@ impl Outcome {
                 .expect("valid")
         });
         static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^(?:Error: )?(?:Exit code:?|(?:Process|Command) exited with code) (-?[0-9]+)")
-                .expect("valid")
+            Regex::new(
+                r"(?m)^(?:Error: )?(?:Exit code:?|(?:Process|Command) exited with code) (-?[0-9]+)",
+            )
+            .expect("valid")
         });
         let unstated = if errored { Self::Error } else { Self::Done };
         if !matches!(action, Action::Shell(_) | Action::Other) {
@@ -44,7 +46,11 @@ impl Outcome {
                 (Some(code), _) => code.as_str().parse().map_or(unstated, Self::Exit),
                 (None, how) => Self::Stopped(how.map_or("", |how| how.as_str()).to_owned()),
             },
-            None if start.starts_with("started background job") || start.contains("Process running") => Self::Running,
+            None if start.starts_with("started background job")
+                || start.contains("Process running") =>
+            {
+                Self::Running
+            }
             None if end.contains("moved to background job") => Self::Running,
             None => unstated,
         }
@@ -52,7 +58,9 @@ impl Outcome {
 
     /// A result without the block of status lines that some shell tools put before the output.
     pub fn body(output: &str) -> &str {
-        text::head(output, 200).find("\nOutput:\n").map_or(output, |at| &output[at + "\nOutput:\n".len()..])
+        text::head(output, 200)
+            .find("\nOutput:\n")
+            .map_or(output, |at| &output[at + "\nOutput:\n".len()..])
     }
 
     /// Whether a read ends by telling the model how to go on.
@@ -86,7 +94,13 @@ mod tests {
     #[test]
     fn a_killed_run_is_a_failure_whatever_it_printed() {
         let of = |output| Outcome::of(&Action::Other, output, false);
-        assert_eq!(of("3 passed\n[killed by signal: SIGKILL]").to_string(), "killed by signal: SIGKILL");
-        assert_eq!([of("boom\r\n[exit code: 2]\r\n"), of("fine")], [Outcome::Exit(2), Outcome::Done]);
+        assert_eq!(
+            of("3 passed\n[killed by signal: SIGKILL]").to_string(),
+            "killed by signal: SIGKILL"
+        );
+        assert_eq!(
+            [of("boom\r\n[exit code: 2]\r\n"), of("fine")],
+            [Outcome::Exit(2), Outcome::Done]
+        );
     }
 }

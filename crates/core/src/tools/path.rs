@@ -2,14 +2,21 @@
 
 /// One spelling for each file: absolute where `folder` is, with forward slashes and no `.` or `..`.
 pub fn resolve(folder: &str, path: &str) -> String {
-    let is_absolute = path.starts_with(['/', '\\', '~', '$']) || path.as_bytes().get(1) == Some(&b':');
-    let joined = if is_absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") };
+    let is_absolute =
+        path.starts_with(['/', '\\', '~', '$']) || path.as_bytes().get(1) == Some(&b':');
+    let joined = if is_absolute || folder.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{folder}/{path}")
+    };
     let mut parts: Vec<&str> = Vec::new();
     for part in joined.split(['/', '\\']) {
         match part {
             "." => {}
             "" if !parts.is_empty() => {}
-            ".." if parts.last().is_some_and(|last| !matches!(*last, "" | "..")) => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|last| !matches!(*last, "" | "..")) => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -22,7 +29,9 @@ pub fn resolve(folder: &str, path: &str) -> String {
 
 /// A resolved path without the conversation's folder.
 pub fn relative<'a>(cwd: &str, path: &'a str) -> &'a str {
-    let inside = path.strip_prefix(&resolve("", cwd)).and_then(|rest| rest.strip_prefix('/'));
+    let inside = path
+        .strip_prefix(&resolve("", cwd))
+        .and_then(|rest| rest.strip_prefix('/'));
     inside.filter(|_| !cwd.is_empty()).unwrap_or(path)
 }
 
@@ -38,7 +47,10 @@ mod tests {
     #[test]
     fn spellings_of_one_file_agree() {
         assert_eq!(resolve("/p/src", "../lib//./a.ts"), "/p/lib/a.ts");
-        assert_eq!(resolve(r"C:\p", r".\src\a.ts"), resolve("/other", "c:/p/src/a.ts"));
+        assert_eq!(
+            resolve(r"C:\p", r".\src\a.ts"),
+            resolve("/other", "c:/p/src/a.ts")
+        );
         assert_eq!(relative(r"c:\p", "C:/p/src/a.ts"), "src/a.ts");
         assert_eq!(relative("/p", "/project/a.ts"), "/project/a.ts");
     }

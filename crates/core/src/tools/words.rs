@@ -36,15 +36,24 @@ pub fn split(command: &str) -> Vec<Simple> {
         match c {
             '\'' | '"' => {
                 while let Some(inner) = chars.next().filter(|&inner| inner != c) {
-                    let escapes_quote = c == '"' && inner == '\\' && chars.as_str().starts_with('"');
-                    splitter.word.extend(if escapes_quote { chars.next() } else { Some(inner) });
+                    let escapes_quote =
+                        c == '"' && inner == '\\' && chars.as_str().starts_with('"');
+                    splitter.word.extend(if escapes_quote {
+                        chars.next()
+                    } else {
+                        Some(inner)
+                    });
                 }
             }
             // Before anything else, a backslash is part of a Windows path.
             '\\' if chars.as_str().starts_with([' ', '\n', '"', '\'', ';', '|']) => {
-                splitter.word.extend(chars.next().filter(|&escaped| escaped != '\n'));
+                splitter
+                    .word
+                    .extend(chars.next().filter(|&escaped| escaped != '\n'));
             }
-            '#' if splitter.word.is_empty() => chars = chars.as_str().trim_start_matches(|c| c != '\n').chars(),
+            '#' if splitter.word.is_empty() => {
+                chars = chars.as_str().trim_start_matches(|c| c != '\n').chars()
+            }
             '>' | '<' => {
                 let is_other_stream = splitter.word == "2" || chars.as_str().starts_with('&');
                 splitter.word.retain(|_| !is_other_stream);
@@ -63,7 +72,10 @@ pub fn split(command: &str) -> Vec<Simple> {
                     chars.next();
                 }
                 if let Some(end) = splitter.heredoc_end.take_if(|_| c == '\n') {
-                    let body = chars.as_str().split_inclusive('\n').take_while(|line| line.trim() != end);
+                    let body = chars
+                        .as_str()
+                        .split_inclusive('\n')
+                        .take_while(|line| line.trim() != end);
                     let after = &chars.as_str()[body.map(str::len).sum()..];
                     chars = after.trim_start_matches(|c| c != '\n').chars();
                 }

@@ -46,7 +46,11 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     /// Worth per token, as bits: they sort as the positive number does.
     fn rank(&self, attention: &Attention) -> u64 {
-        let names: f64 = self.names.iter().filter_map(|name| attention.names.get(name)).sum();
+        let names: f64 = self
+            .names
+            .iter()
+            .filter_map(|name| attention.names.get(name))
+            .sum();
         let names = names * (USUAL_NAMES / self.names.len() as f64).min(1.0);
         ((self.text_worth + NAME_WORTH * names) / (self.tokens + GAP_TOKENS) as f64).to_bits()
     }
@@ -61,35 +65,60 @@ pub fn choose<'a>(
     budget: Tokens,
 ) -> Vec<Piece> {
     let mut attention = Attention::new(scene, tail);
-    let has_left = |line: &Line| line.origin.node < tail || !scene.history.in_view(line.origin.node);
+    let has_left =
+        |line: &Line| line.origin.node < tail || !scene.history.in_view(line.origin.node);
     let mut candidates = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let weights = attention.weights(source);
         let mut credited = FxHashSet::default();
         for range in passages(source, has_left) {
             let known = source.document.lines[range.clone()].iter().flatten();
-            let lines: Vec<&str> = known.map(|line| text::head(&line.text, LINE_CHARS)).collect();
+            let lines: Vec<&str> = known
+                .map(|line| text::head(&line.text, LINE_CHARS))
+                .collect();
             let mut names: Vec<&str> = lines.iter().flat_map(|line| names::find(line)).collect();
             names.sort_unstable();
             names.dedup();
             let tokens: Tokens = lines.iter().map(|line| tokens::estimate(line) + 1).sum();
-            let text_worth = tokens as f64 * attention.of_text(&weights, range.start, &lines, &names);
+            let text_worth =
+                tokens as f64 * attention.of_text(&weights, range.start, &lines, &names);
             names.retain(|name| !told.contains(name));
             names
                 .iter()
                 .filter(|name| credited.insert(**name))
                 .for_each(|name| attention.credit(&weights, name, &lines));
-            candidates.push(Candidate { piece: Piece { source: index, lines: range }, tokens, text_worth, names });
+            candidates.push(Candidate {
+                piece: Piece {
+                    source: index,
+                    lines: range,
+                },
+                tokens,
+                text_worth,
+                names,
+            });
         }
     }
     take_best(&candidates, attention, budget)
 }
 
 fn passages(source: &Source, has_left: impl Fn(&Line) -> bool) -> Vec<Range<usize>> {
-    let most = if source.kind == Kind::Output { OUTPUT_PIECE_LINES } else { PIECE_LINES };
+    let most = if source.kind == Kind::Output {
+        OUTPUT_PIECE_LINES
+    } else {
+        PIECE_LINES
+    };
     let mut passages: Vec<Range<usize>> = Vec::new();
-    for (at, _) in source.document.lines.iter().enumerate().filter(|(_, line)| line.as_ref().is_some_and(&has_left)) {
-        match passages.last_mut().filter(|last| last.end == at && last.len() < most) {
+    for (at, _) in source
+        .document
+        .lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.as_ref().is_some_and(&has_left))
+    {
+        match passages
+            .last_mut()
+            .filter(|last| last.end == at && last.len() < most)
+        {
             Some(last) => last.end += 1,
             None => passages.push(at..at + 1),
         }
@@ -98,22 +127,42 @@ fn passages(source: &Source, has_left: impl Fn(&Line) -> bool) -> Vec<Range<usiz
 }
 
 /// Greedy. A name counts once, so a piece is ranked again when its turn comes.
-fn take_best<'a>(candidates: &[Candidate<'a>], mut attention: Attention<'a>, budget: Tokens) -> Vec<Piece> {
-    let mut queue: BinaryHeap<(u64, usize)> = candidates.iter().map(|c| c.rank(&attention)).zip(0..).collect();
+fn take_best<'a>(
+    candidates: &[Candidate<'a>],
+    mut attention: Attention<'a>,
+    budget: Tokens,
+) -> Vec<Piece> {
+    let mut queue: BinaryHeap<(u64, usize)> = candidates
+        .iter()
+        .map(|c| c.rank(&attention))
+        .zip(0..)
+        .collect();
     let (mut chosen, mut opened, mut spent) = (Vec::new(), FxHashSet::default(), 0);
-    while let Some((promised, at)) = queue.pop().filter(|(rank, _)| *rank >= LEAST_WORTH.to_bits()) {
+    while let Some((promised, at)) = queue
+        .pop()
+        .filter(|(rank, _)| *rank >= LEAST_WORTH.to_bits())
+    {
         let candidate @ Candidate { piece, .. } = &candidates[at];
         let rank = candidate.rank(&attention);
         if rank < promised {
             queue.push((rank, at));
             continue;
         }
-        spent += candidate.tokens + 2 + if opened.insert(piece.source) { HEADING_TOKENS } else { 0 };
+        spent += candidate.tokens
+            + 2
+            + if opened.insert(piece.source) {
+                HEADING_TOKENS
+            } else {
+                0
+            };
         if spent > budget {
             break;
         }
         attention.forget(&candidate.names);
-        chosen.push(Piece { source: piece.source, lines: piece.lines.clone() });
+        chosen.push(Piece {
+            source: piece.source,
+            lines: piece.lines.clone(),
+        });
     }
     chosen
 }

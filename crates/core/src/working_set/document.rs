@@ -43,12 +43,19 @@ impl<'a> Document<'a> {
         let start = first.saturating_sub(1).min(MAX_LINES);
         let end = (start + shown.len()).min(MAX_LINES);
         if end > self.numbered {
-            self.lines.splice(self.numbered..self.numbered, (self.numbered..end).map(|_| None));
+            self.lines.splice(
+                self.numbered..self.numbered,
+                (self.numbered..end).map(|_| None),
+            );
             self.numbered = end;
         }
         for (slot, text) in self.lines[start..end].iter_mut().zip(shown) {
             let edited = slot.as_ref().and_then(|line| line.edited);
-            *slot = Some(Line { text, origin, edited });
+            *slot = Some(Line {
+                text,
+                origin,
+                edited,
+            });
         }
         if is_whole {
             self.lines.truncate(end);
@@ -60,11 +67,17 @@ impl<'a> Document<'a> {
     pub fn edit(&mut self, old: &str, new: &str, everywhere: bool, origin: Origin) {
         let old: Vec<&str> = lines_of(old).collect();
         let written = |text: &str| -> Vec<Option<Line<'a>>> {
-            let line = |text: &str| Line { text: Cow::Owned(text.to_owned()), origin, edited: Some(origin.step) };
+            let line = |text: &str| Line {
+                text: Cow::Owned(text.to_owned()),
+                origin,
+                edited: Some(origin.step),
+            };
             lines_of(&secrets::mask(text)).map(line).map(Some).collect()
         };
         let mut from = 0;
-        while let Some((at, before, after)) = (from..self.lines.len()).find_map(|at| self.matches(at, &old)) {
+        while let Some((at, before, after)) =
+            (from..self.lines.len()).find_map(|at| self.matches(at, &old))
+        {
             let lines = written(&format!("{before}{new}{after}"));
             if at < self.numbered {
                 self.numbered = (self.numbered + lines.len()).saturating_sub(old.len());
@@ -90,7 +103,10 @@ impl<'a> Document<'a> {
             [only] => line(0)?.split_once(only)?,
             [first, middle @ .., last] => {
                 let before = line(0)?.strip_suffix(first)?;
-                (1..).zip(middle).all(|(offset, text)| line(offset) == Some(text)).then_some(())?;
+                (1..)
+                    .zip(middle)
+                    .all(|(offset, text)| line(offset) == Some(text))
+                    .then_some(())?;
                 (before, line(old.len() - 1)?.strip_prefix(last)?)
             }
         };
@@ -107,7 +123,10 @@ fn lines_of(text: &str) -> impl Iterator<Item = &str> {
 pub fn masked_lines(text: &str) -> Vec<Cow<'_, str>> {
     match secrets::mask(text) {
         Cow::Borrowed(text) => text.lines().map(Cow::Borrowed).collect(),
-        Cow::Owned(text) => text.lines().map(|line| Cow::Owned(line.to_owned())).collect(),
+        Cow::Owned(text) => text
+            .lines()
+            .map(|line| Cow::Owned(line.to_owned()))
+            .collect(),
     }
 }
 
@@ -117,7 +136,12 @@ pub fn unnumbered(output: &str) -> (Option<usize>, Vec<Cow<'_, str>>) {
     let joined = lines.join("\n");
     match secrets::mask(&joined) {
         Cow::Borrowed(_) => (first, lines.into_iter().map(Cow::Borrowed).collect()),
-        Cow::Owned(text) => (first, text.lines().map(|line| Cow::Owned(line.to_owned())).collect()),
+        Cow::Owned(text) => (
+            first,
+            text.lines()
+                .map(|line| Cow::Owned(line.to_owned()))
+                .collect(),
+        ),
     }
 }
 
@@ -125,16 +149,27 @@ fn without_numbers(output: &str) -> (Option<usize>, Vec<&str>) {
     fn split(line: &str) -> Option<(usize, &str)> {
         let line = line.trim_start_matches(' ');
         let (digits, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit())?);
-        let text = [": ", "\t", "→", ":"].iter().find_map(|mark| rest.strip_prefix(mark))?;
+        let text = [": ", "\t", "→", ":"]
+            .iter()
+            .find_map(|mark| rest.strip_prefix(mark))?;
         Some((digits.parse().ok()?, text))
     }
     let all: Vec<&str> = output.lines().collect();
     // The tool's own heading comes first.
-    let start = all.iter().take(5).position(|line| split(line).is_some()).unwrap_or(0);
-    let first = all.get(start).and_then(|line| split(line)).map(|(number, _)| number);
+    let start = all
+        .iter()
+        .take(5)
+        .position(|line| split(line).is_some())
+        .unwrap_or(0);
+    let first = all
+        .get(start)
+        .and_then(|line| split(line))
+        .map(|(number, _)| number);
     let run: Vec<&str> = (0..)
         .zip(&all[start..])
-        .map_while(|(offset, line)| split(line).filter(|(number, _)| number.checked_sub(offset) == first))
+        .map_while(|(offset, line)| {
+            split(line).filter(|(number, _)| number.checked_sub(offset) == first)
+        })
         .map(|(_, text)| text)
         .collect();
     if !run.is_empty() && (run.len() * 2 > all.len() || output.starts_with("<path>")) {
@@ -149,18 +184,29 @@ mod tests {
     use super::*;
 
     fn text(document: &Document) -> Vec<String> {
-        document.lines.iter().map(|line| line.as_ref().map_or("?".into(), |line| line.text.to_string())).collect()
+        document
+            .lines
+            .iter()
+            .map(|line| {
+                line.as_ref()
+                    .map_or("?".into(), |line| line.text.to_string())
+            })
+            .collect()
     }
 
     #[test]
     fn edits_apply_to_what_was_read() {
         let origin = Origin { node: 0, step: 1 };
-        let (first, lines) = unnumbered("<path>a</path>\r\n<content>\r\n2: let a = 1;\r\n3: use(a);\r\n\r\n(more)");
+        let (first, lines) =
+            unnumbered("<path>a</path>\r\n<content>\r\n2: let a = 1;\r\n3: use(a);\r\n\r\n(more)");
         let mut document = Document::default();
         document.show(first.unwrap(), lines, origin, false);
         document.edit("1;\nuse(", "2;\nlog();\nuse(", false, origin);
         document.edit("unseen", "loose", false, origin);
-        assert_eq!(text(&document), ["?", "let a = 2;", "log();", "use(a);", "?", "loose"]);
+        assert_eq!(
+            text(&document),
+            ["?", "let a = 2;", "log();", "use(a);", "?", "loose"]
+        );
         assert_eq!(document.numbered, 4);
     }
 }

@@ -40,19 +40,34 @@ pub fn budget(scene: &Scene) -> Tokens {
 }
 
 /// Chooses from the text that is out of view once everything before the original `tail` is folded.
-pub fn build<'a>(scene: &Scene<'a>, tail: Ix, named: &FxHashSet<&'a str>, budget: Tokens) -> WorkingSet {
+pub fn build<'a>(
+    scene: &Scene<'a>,
+    tail: Ix,
+    named: &FxHashSet<&'a str>,
+    budget: Tokens,
+) -> WorkingSet {
     let sources = sources::recent(scene);
     let mut pieces = choice::choose(scene, &sources, tail, named, budget);
-    pieces.sort_by_key(|piece| (sources[piece.source].last_step, piece.source, piece.lines.start));
+    pieces.sort_by_key(|piece| {
+        (
+            sources[piece.source].last_step,
+            piece.source,
+            piece.lines.start,
+        )
+    });
     let mut set = WorkingSet::default();
     for group in pieces.chunk_by(|a, b| a.source == b.source) {
         let source = &sources[group[0].source];
         let is_whole = is_whole(source, group);
         set.text += &section(scene, source, group, is_whole);
-        set.whole_files.extend((is_whole && source.kind == Kind::File).then(|| source.name.clone()));
+        set.whole_files
+            .extend((is_whole && source.kind == Kind::File).then(|| source.name.clone()));
     }
     let todos = checkpoint::open_todos(scene, |deed| deed.reply < tail);
-    for (title, lines) in [("Open todos", todos), ("Still running", checkpoint::running(scene))] {
+    for (title, lines) in [
+        ("Open todos", todos),
+        ("Still running", checkpoint::running(scene)),
+    ] {
         if !lines.is_empty() {
             let _ = write!(set.text, "\n=== {title}\n- {}\n", lines.join("\n- "));
         }
@@ -63,18 +78,28 @@ pub fn build<'a>(scene: &Scene<'a>, tail: Ix, named: &FxHashSet<&'a str>, budget
 impl WorkingSet {
     /// The note. It takes the place of one step, so it opens with that step's `entries`.
     pub fn message(&self, entries: &str) -> String {
-        frame::wrap("working-set", &format!("{entries}\n{PREFACE}\n{}", frame::quoted(&self.text)))
+        frame::wrap(
+            "working-set",
+            &format!("{entries}\n{PREFACE}\n{}", frame::quoted(&self.text)),
+        )
     }
 }
 
 fn is_whole(source: &Source, pieces: &[Piece]) -> bool {
     let document = &source.document;
-    let is_exact =
-        |line: &str| !text::longer_than(line, LINE_CHARS) && !line.contains("[masked]") && frame::defused(line) == line;
+    let is_exact = |line: &str| {
+        !text::longer_than(line, LINE_CHARS)
+            && !line.contains("[masked]")
+            && frame::defused(line) == line
+    };
     document.is_whole
         && source.changed_by.is_none()
         && pieces.iter().map(|piece| piece.lines.len()).sum::<usize>() == document.lines.len()
-        && document.lines.iter().flatten().all(|line| is_exact(&line.text))
+        && document
+            .lines
+            .iter()
+            .flatten()
+            .all(|line| is_exact(&line.text))
 }
 
 fn section(scene: &Scene, source: &Source, pieces: &[Piece], is_whole: bool) -> String {
@@ -88,7 +113,8 @@ fn section(scene: &Scene, source: &Source, pieces: &[Piece], is_whole: bool) -> 
     let mut next = 0;
     for piece in pieces {
         if piece.lines.start != next {
-            let is_numbered = source.kind == Kind::File && piece.lines.start < source.document.numbered;
+            let is_numbered =
+                source.kind == Kind::File && piece.lines.start < source.document.numbered;
             let _ = match is_numbered {
                 true => writeln!(section, "{}{}", frame::GAP, piece.lines.start + 1),
                 false => writeln!(section, "⋮"),
@@ -96,7 +122,11 @@ fn section(scene: &Scene, source: &Source, pieces: &[Piece], is_whole: bool) -> 
         }
         next = piece.lines.end;
         for line in source.document.lines[piece.lines.clone()].iter().flatten() {
-            let cut = if text::longer_than(&line.text, LINE_CHARS) { "…" } else { "" };
+            let cut = if text::longer_than(&line.text, LINE_CHARS) {
+                "…"
+            } else {
+                ""
+            };
             section.extend([text::head(&line.text, LINE_CHARS), cut, "\n"]);
         }
     }

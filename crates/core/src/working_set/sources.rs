@@ -52,12 +52,18 @@ struct Shelf<'a> {
 pub fn recent<'a>(scene: &Scene<'a>) -> Vec<Source<'a>> {
     let history = scene.history;
     let since = history.steps().saturating_sub(LOOKBACK_STEPS);
-    let start = (0..history.len()).rev().find(|&ix| history[ix].step < since).unwrap_or(0);
+    let start = (0..history.len())
+        .rev()
+        .find(|&ix| history[ix].step < since)
+        .unwrap_or(0);
     let mut shelf = Shelf::default();
     for deed in history.deeds(start..history.len()) {
         if scene.hides(&history[deed.result.unwrap_or(deed.reply)]) {
             // What we knew of a file no longer holds, and the change itself must not be shown.
-            deed.action.files_changed().iter().for_each(|file| shelf.forget(file));
+            deed.action
+                .files_changed()
+                .iter()
+                .for_each(|file| shelf.forget(file));
         } else if deed.result.is_some() {
             shelf.take(scene, &deed);
         }
@@ -101,56 +107,89 @@ impl<'a> Shelf<'a> {
     }
 
     fn take(&mut self, scene: &Scene<'a>, deed: &Deed<'a>) {
-        let written = Origin { node: deed.reply, step: deed.step };
+        let written = Origin {
+            node: deed.reply,
+            step: deed.step,
+        };
         let argument = |keys| deed.call.arg(keys).unwrap_or_default();
         match deed.action {
             Action::Todos | Action::Skill | Action::Lookup => {}
             Action::Read { path, first_line } if deed.worked() => {
-                let is_partial =
-                    deed.call.arg(&["limit", "view_range"]).is_some() || Outcome::says_there_is_more(deed.output);
+                let is_partial = deed.call.arg(&["limit", "view_range"]).is_some()
+                    || Outcome::says_there_is_more(deed.output);
                 self.read(path, *first_line, !is_partial, deed);
             }
             Action::Write(file) if deed.worked() => {
                 let source = self.edited(file, deed);
                 source.changed_by = None;
                 source.document = Document::default();
-                source.document.show(1, masked_lines(argument(keys::CONTENT)), written, true);
+                source
+                    .document
+                    .show(1, masked_lines(argument(keys::CONTENT)), written, true);
             }
             Action::Edit(file) if deed.worked() => {
                 let everywhere = deed.call.arg(&["replace_all"]) == Some("true");
-                self.edited(file, deed).document.edit(argument(keys::OLD), argument(keys::NEW), everywhere, written);
+                self.edited(file, deed).document.edit(
+                    argument(keys::OLD),
+                    argument(keys::NEW),
+                    everywhere,
+                    written,
+                );
             }
-            Action::Patch(_) if deed.worked() => self.patch(scene, argument(keys::PATCH), written, deed),
+            Action::Patch(_) if deed.worked() => {
+                self.patch(scene, argument(keys::PATCH), written, deed)
+            }
             Action::Shell(shell) if shell.first_line.is_some() && !deed.outcome().is_failure() => {
-                self.read(&shell.files_read[0], shell.first_line.unwrap_or(1), false, deed);
+                self.read(
+                    &shell.files_read[0],
+                    shell.first_line.unwrap_or(1),
+                    false,
+                    deed,
+                );
             }
             _ => self.output(scene, deed),
         }
     }
 
     fn read(&mut self, file: &str, first_line: u32, to_the_end: bool, deed: &Deed<'a>) {
-        let Some(node) = deed.result.filter(|_| !deed.nested) else { return };
+        let Some(node) = deed.result.filter(|_| !deed.nested) else {
+            return;
+        };
         let (numbered_from, lines) = unnumbered(Outcome::body(deed.output));
         let first = numbered_from.unwrap_or(first_line as usize);
         let source = self.touch(file, Kind::File, deed);
         let is_whole = to_the_end && first <= 1;
         source.changed_by.take_if(|_| is_whole);
-        source.document.show(first, lines, Origin { node, step: deed.step }, is_whole);
+        source.document.show(
+            first,
+            lines,
+            Origin {
+                node,
+                step: deed.step,
+            },
+            is_whole,
+        );
     }
 
     fn patch(&mut self, scene: &Scene, patch: &str, origin: Origin, deed: &Deed) {
         let lines: Vec<&str> = patch.lines().collect();
         let mut file = None;
         for hunk in lines.chunk_by(|_, next| !next.starts_with("@@") && !next.starts_with("*** ")) {
-            file = patched_file(hunk[0]).map(|named| path::resolve(scene.history.cwd(), named)).or(file);
+            file = patched_file(hunk[0])
+                .map(|named| path::resolve(scene.history.cwd(), named))
+                .or(file);
             let side = |sign: char| {
-                let kept = hunk[1..].iter().filter_map(|line| line.strip_prefix([sign, ' ']));
+                let kept = hunk[1..]
+                    .iter()
+                    .filter_map(|line| line.strip_prefix([sign, ' ']));
                 kept.collect::<Vec<_>>().join("\n")
             };
             match &file {
                 Some(file) if hunk[0].starts_with("*** Delete") => self.forget(file),
                 Some(file) if hunk.len() > 1 => {
-                    self.edited(file, deed).document.edit(&side('-'), &side('+'), false, origin)
+                    self.edited(file, deed)
+                        .document
+                        .edit(&side('-'), &side('+'), false, origin)
                 }
                 _ => {}
             }
@@ -165,7 +204,9 @@ impl<'a> Shelf<'a> {
                 self.sources[at].changed_by = Some(deed.handle);
             }
         }
-        let Some(node) = deed.result.filter(|_| !deed.output.is_empty()) else { return };
+        let Some(node) = deed.result.filter(|_| !deed.output.is_empty()) else {
+            return;
+        };
         let kind = match deed.action {
             _ if deed.outcome().is_failure() => Kind::Failure,
             Action::Shell(shell) if shell.reads => Kind::Reading,
@@ -174,9 +215,21 @@ impl<'a> Shelf<'a> {
         };
         // A failing log is at its most useful as its preview.
         let shown = scene.history.stand_in(node);
-        let output = if kind == Kind::Failure && shown.is_result() { shown.text() } else { deed.output };
+        let output = if kind == Kind::Failure && shown.is_result() {
+            shown.text()
+        } else {
+            deed.output
+        };
         let lines = masked_lines(text::head(Outcome::body(output), OUTPUT_CHARS));
         let source = self.touch(&call_title(scene.history, deed), kind, deed);
-        source.document.show(1, lines, Origin { node, step: deed.step }, true);
+        source.document.show(
+            1,
+            lines,
+            Origin {
+                node,
+                step: deed.step,
+            },
+            true,
+        );
     }
 }

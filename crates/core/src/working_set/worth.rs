@@ -46,14 +46,30 @@ impl<'a> Attention<'a> {
     /// `tail` is the first original that stays in view.
     pub fn new(scene: &Scene<'a>, tail: Ix) -> Self {
         let (history, step) = (scene.history, scene.history.steps());
-        let newest_first = || history.originals(0..history.len()).rev().filter(|(_, node)| !scene.hides(node));
+        let newest_first = || {
+            history
+                .originals(0..history.len())
+                .rev()
+                .filter(|(_, node)| !scene.hides(node))
+        };
         let request = newest_first().find(|(_, node)| node.is_request());
-        let requested = request.into_iter().flat_map(|(_, node)| names::find_loosely(node.text())).collect();
-        let mut attention = Self { step, requested, recent: FxHashSet::default(), names: FxHashMap::default() };
+        let requested = request
+            .into_iter()
+            .flat_map(|(_, node)| names::find_loosely(node.text()))
+            .collect();
+        let mut attention = Self {
+            step,
+            requested,
+            recent: FxHashSet::default(),
+            names: FxHashMap::default(),
+        };
         let replies = newest_first().take_while(|(_, node)| node.step + LOOKBACK_STEPS > step);
         for (ix, node) in replies.filter(|(_, node)| node.reply().is_some()) {
             for name in names::find(node.text()) {
-                attention.names.entry(name).or_insert(decay(step - node.step, 30.0));
+                attention
+                    .names
+                    .entry(name)
+                    .or_insert(decay(step - node.step, 30.0));
             }
             if ix >= tail {
                 attention.recent.extend(names::find_loosely(node.text()));
@@ -79,25 +95,47 @@ impl<'a> Attention<'a> {
         };
         let lines = &source.document.lines;
         let per_line = (200.0 / lines.iter().flatten().count().max(100) as f64).sqrt();
-        let edits = lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.as_ref()?.edited?)));
+        let edits = lines
+            .iter()
+            .enumerate()
+            .filter_map(|(at, line)| Some((at, line.as_ref()?.edited?)));
         Weights {
             text: text * decay(age, 8.0).max(least_heat) * f64::from(source.touches).powf(0.2),
             per_line,
             name: name * decay(age, 20.0) * per_line.sqrt(),
-            edits: edits.map(|(at, step)| (at, decay(self.step - step, 40.0))).collect(),
+            edits: edits
+                .map(|(at, step)| (at, decay(self.step - step, 40.0)))
+                .collect(),
         }
     }
 
     /// The worth of each token of the `lines` that start at line `first` and hold `names`.
     pub fn of_text(&self, weights: &Weights, first: usize, lines: &[&str], names: &[&str]) -> f64 {
-        let distance = |at: usize| first.saturating_sub(at).max(at.saturating_sub(first + lines.len())) as u32;
-        let near_edit =
-            weights.edits.iter().map(|&(at, recency)| decay(distance(at), 10.0) * recency).fold(0.0, f64::max);
-        let in_use = names.iter().filter(|name| self.recent.contains(*name) || self.requested.contains(*name)).count();
+        let distance = |at: usize| {
+            first
+                .saturating_sub(at)
+                .max(at.saturating_sub(first + lines.len())) as u32
+        };
+        let near_edit = weights
+            .edits
+            .iter()
+            .map(|&(at, recency)| decay(distance(at), 10.0) * recency)
+            .fold(0.0, f64::max);
+        let in_use = names
+            .iter()
+            .filter(|name| self.recent.contains(*name) || self.requested.contains(*name))
+            .count();
         // A checklist that the model keeps in a file is its todo list.
-        let is_open_task = !weights.edits.is_empty() && lines.iter().any(|line| line.trim_start().starts_with("- [ ]"));
+        let is_open_task = !weights.edits.is_empty()
+            && lines
+                .iter()
+                .any(|line| line.trim_start().starts_with("- [ ]"));
         let place = weights.per_line * if first < TOP_LINES { 1.5 } else { 1.0 };
-        weights.text * (place + 2.0 * near_edit + 0.5 * in_use.min(2) as f64 + if is_open_task { 6.0 } else { 0.0 })
+        weights.text
+            * (place
+                + 2.0 * near_edit
+                + 0.5 * in_use.min(2) as f64
+                + if is_open_task { 6.0 } else { 0.0 })
     }
 
     /// These names are in view now, so no other piece gains by them.

@@ -11,14 +11,29 @@ use rayon::prelude::*;
 #[test]
 fn every_promise_holds_in_random_conversations() {
     let seeds = std::env::var("SEEDS").unwrap_or("0..2000".into());
-    let (first, end) = seeds.split_once("..").expect("SEEDS is a range such as 0..100");
+    let (first, end) = seeds
+        .split_once("..")
+        .expect("SEEDS is a range such as 0..100");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let count = seeds.clone().count();
     let tallies: Vec<world::Tally> = seeds.into_par_iter().map(world::run).collect();
 
     // A simulation that never reached a rung would prove nothing about it.
-    for event in ["fold", "summary", "rescue", "overflow", "preview", "exclusion", "restart", "cancel", "switch"] {
+    for event in [
+        "fold",
+        "summary",
+        "rescue",
+        "overflow",
+        "preview",
+        "exclusion",
+        "restart",
+        "cancel",
+        "switch",
+    ] {
         let runs = tallies.iter().filter(|tally| tally.contains(event)).count();
-        assert!(runs >= count / 20, "only {runs} of {count} conversations had: {event}");
+        assert!(
+            runs >= count / 20,
+            "only {runs} of {count} conversations had: {event}"
+        );
     }
 }

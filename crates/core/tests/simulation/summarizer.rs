@@ -18,8 +18,13 @@ pub fn summarizer(seed: u64, calls: Rc<Cell<u32>>) -> Box<Summarize<'static>> {
         calls.set(calls.get() + 1);
         let scene = engine.conversation.scene();
         let node = |seq| &scene.history[scene.history.by_seq(seq).unwrap()];
-        let logged =
-            ask.messages.iter().filter_map(|said| if let Said::Logged(seq) = said { Some(node(*seq)) } else { None });
+        let logged = ask.messages.iter().filter_map(|said| {
+            if let Said::Logged(seq) = said {
+                Some(node(*seq))
+            } else {
+                None
+            }
+        });
         assert_paired(seed, logged);
         let texts = ask.messages.iter().map(|said| match said {
             Said::Logged(seq) => node(*seq).text(),
@@ -28,24 +33,63 @@ pub fn summarizer(seed: u64, calls: Rc<Cell<u32>>) -> Box<Summarize<'static>> {
         let shown: BTreeSet<(u32, &str)> = texts.flat_map(tags).collect();
         if scene.policy.exclusion == ExclusionMode::Strict {
             let leak = shown.iter().find(|(turn, _)| scene.excluded.contains(turn));
-            assert_eq!(leak, None, "seed {seed}, promise 4: the summarizer is shown an excluded turn");
+            assert_eq!(
+                leak, None,
+                "seed {seed}, promise 4: the summarizer is shown an excluded turn"
+            );
         }
         let mut one_per_turn: Vec<_> = shown.into_iter().collect();
         one_per_turn.dedup_by_key(|(turn, _)| *turn);
         let copied: Vec<&str> = one_per_turn.into_iter().map(|(_, tag)| tag).collect();
-        let text =
-            format!("## A\n- {}\n## B\n## C\n## D\n- {}", copied.join(" "), "The work goes on as planned. ".repeat(8));
-        let failed =
-            |status, message: &str| Some(Failure { code: None, status: Some(status), message: message.into() });
-        let broken = Answer { text: format!("{text} BROKEN"), ..Answer::default() };
-        match if random.f64() < fault_rate { random.usize(..7) } else { 7 } {
-            0 => Answer { was_cut: true, ..broken },
-            1 => Answer { called_tool: true, ..broken },
-            2 => Answer { timed_out: true, ..broken },
-            3 => Answer { failure: failed(503, "Service unavailable"), ..broken },
-            4 => Answer { failure: failed(402, "Insufficient Balance"), ..broken },
-            5 => Answer { failure: failed(400, "prompt is too long"), ..broken },
-            6 => Answer { text: "BROKEN: let me check the file.".into(), ..broken },
+        let text = format!(
+            "## A\n- {}\n## B\n## C\n## D\n- {}",
+            copied.join(" "),
+            "The work goes on as planned. ".repeat(8)
+        );
+        let failed = |status, message: &str| {
+            Some(Failure {
+                code: None,
+                status: Some(status),
+                message: message.into(),
+            })
+        };
+        let broken = Answer {
+            text: format!("{text} BROKEN"),
+            ..Answer::default()
+        };
+        match if random.f64() < fault_rate {
+            random.usize(..7)
+        } else {
+            7
+        } {
+            0 => Answer {
+                was_cut: true,
+                ..broken
+            },
+            1 => Answer {
+                called_tool: true,
+                ..broken
+            },
+            2 => Answer {
+                timed_out: true,
+                ..broken
+            },
+            3 => Answer {
+                failure: failed(503, "Service unavailable"),
+                ..broken
+            },
+            4 => Answer {
+                failure: failed(402, "Insufficient Balance"),
+                ..broken
+            },
+            5 => Answer {
+                failure: failed(400, "prompt is too long"),
+                ..broken
+            },
+            6 => Answer {
+                text: "BROKEN: let me check the file.".into(),
+                ..broken
+            },
             _ => Answer { text, ..broken },
         }
     })

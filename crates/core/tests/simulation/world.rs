@@ -50,8 +50,14 @@ pub fn run(seed: u64) -> Tally {
         "exclusion": if random.u8(..4) > 0 { "strict" } else { "instruct" },
         "preview": if random.u8(..8) > 0 { "smart" } else { "off" },
     });
-    let mut stage = Stage::new(SessionInfo::default(), settings, Route::default(), summarizer(seed, calls.clone()));
-    (stage.log, stage.latency, stage.tools) = (Some(Vec::new()), random.u32(..12), " tool".repeat(500));
+    let mut stage = Stage::new(
+        SessionInfo::default(),
+        settings,
+        Route::default(),
+        summarizer(seed, calls.clone()),
+    );
+    (stage.log, stage.latency, stage.tools) =
+        (Some(Vec::new()), random.u32(..12), " tool".repeat(500));
     let mut world = World {
         seed,
         stage,
@@ -80,8 +86,13 @@ pub fn run(seed: u64) -> Tally {
         }
     }
     world.check_recall();
-    let most_calls = MOST_ATTEMPTS * (world.occasions + world.stage.engine.conversation.history.steps() / 8);
-    assert!(calls.get() <= most_calls, "seed {seed}, promise 5: {} model calls", calls.get());
+    let most_calls =
+        MOST_ATTEMPTS * (world.occasions + world.stage.engine.conversation.history.steps() / 8);
+    assert!(
+        calls.get() <= most_calls,
+        "seed {seed}, promise 5: {} model calls",
+        calls.get()
+    );
     world.tally.clone()
 }
 
@@ -94,13 +105,21 @@ impl World {
     /// Tagged lines of about `tokens` tokens.
     fn text(&mut self, tokens: usize) -> String {
         let tag = self.tag();
-        let filler = ["let a = b(1, 2, 3);", "潮 🌊 7 8 9", "1 2 3 4 5 6 ok\r"][self.random.usize(..3)].repeat(8);
+        let filler = ["let a = b(1, 2, 3);", "潮 🌊 7 8 9", "1 2 3 4 5 6 ok\r"]
+            [self.random.usize(..3)]
+        .repeat(8);
         let separator = if self.random.u8(..10) == 0 { " " } else { "\n" };
-        (0..tokens.div_ceil(100)).map(|line| format!("{tag} {line} {filler}{separator}")).collect()
+        (0..tokens.div_ceil(100))
+            .map(|line| format!("{tag} {line} {filler}{separator}"))
+            .collect()
     }
 
     fn size(&mut self, usual: usize) -> usize {
-        if self.random.u8(..60) == 0 { self.random.usize(..40_000) } else { self.random.usize(..usual) }
+        if self.random.u8(..60) == 0 {
+            self.random.usize(..40_000)
+        } else {
+            self.random.usize(..usual)
+        }
     }
 
     fn message(&mut self, role: Role, text: String) -> Message {
@@ -109,9 +128,21 @@ impl World {
 
     fn choose_model(&mut self) {
         let window = [20_000, 20_000, 32_768, 50_000][self.random.usize(..4)];
-        let declared = if self.random.u8(..5) == 0 { 1_000_000 } else { window };
-        let model = Model { provider: "test".into(), model: format!("deepseek-flash-{window}-{declared}") };
-        self.stage.route = Route { model, window: Some(declared), max_tokens: Some(declared / 8), ..Route::default() };
+        let declared = if self.random.u8(..5) == 0 {
+            1_000_000
+        } else {
+            window
+        };
+        let model = Model {
+            provider: "test".into(),
+            model: format!("deepseek-flash-{window}-{declared}"),
+        };
+        self.stage.route = Route {
+            model,
+            window: Some(declared),
+            max_tokens: Some(declared / 8),
+            ..Route::default()
+        };
         self.real_window = window;
         self.stage.send(Input::Identify);
     }
@@ -150,22 +181,47 @@ impl World {
         self.stage.prepare(incoming);
         loop {
             let conversation = &self.stage.engine.conversation;
-            let (size, window) = (conversation.meter.size(&conversation.history), self.real_window);
+            let (size, window) = (
+                conversation.meter.size(&conversation.history),
+                self.real_window,
+            );
             let requested = size + conversation.meter.header.max_tokens.unwrap();
             let mut effects = self.stage.unhandled.drain(..);
-            let unsent =
-                effects.find_map(|effect| if let Effect::Refuse { failure } = effect { Some(failure) } else { None });
+            let unsent = effects.find_map(|effect| {
+                if let Effect::Refuse { failure } = effect {
+                    Some(failure)
+                } else {
+                    None
+                }
+            });
             drop(effects);
             let message = format!(
                 "This model's maximum context length is {window} tokens. However, you requested {requested} tokens ({size} in the messages)."
             );
-            let overflow = (requested > window).then_some(Failure { code: None, status: Some(400), message });
-            let Some(failure) = unsent.or(overflow) else { return self.check_request() };
+            let overflow = (requested > window).then_some(Failure {
+                code: None,
+                status: Some(400),
+                message,
+            });
+            let Some(failure) = unsent.or(overflow) else {
+                return self.check_request();
+            };
             self.tally.insert("overflow");
-            self.stage.append(Body::Attempt { failure: Some(failure.clone()), usage: None });
+            self.stage.append(Body::Attempt {
+                failure: Some(failure.clone()),
+                usage: None,
+            });
             let output = self.stage.boundary(&Moment::Refused { failure });
-            let retries = self.stage.unhandled.iter().any(|effect| matches!(effect, Effect::Retry));
-            assert!(retries, "seed {}, promise 1: stuck at {size} of {window} tokens", self.seed);
+            let retries = self
+                .stage
+                .unhandled
+                .iter()
+                .any(|effect| matches!(effect, Effect::Retry));
+            assert!(
+                retries,
+                "seed {}, promise 1: stuck at {size} of {window} tokens",
+                self.seed
+            );
             self.stage.announce(&output);
         }
     }
@@ -173,11 +229,22 @@ impl World {
     fn step(&mut self, with_calls: bool) {
         let mut results = Vec::new();
         let mut calls = Vec::new();
-        for _ in 0..if with_calls { self.random.usize(1..4) } else { 0 } {
-            let (id, file, size) =
-                (self.tag().to_lowercase(), format!("src/file{}.rs", self.random.u8(..4)), self.size(1500));
+        for _ in 0..if with_calls {
+            self.random.usize(1..4)
+        } else {
+            0
+        } {
+            let (id, file, size) = (
+                self.tag().to_lowercase(),
+                format!("src/file{}.rs", self.random.u8(..4)),
+                self.size(1500),
+            );
             let (name, args, result) = match self.random.u8(..7) {
-                0 => ("write", json!({ "file_path": file, "content": self.text(size) }), "Written.".into()),
+                0 => (
+                    "write",
+                    json!({ "file_path": file, "content": self.text(size) }),
+                    "Written.".into(),
+                ),
                 1 => (
                     "edit",
                     json!({ "file_path": file, "old_string": " 1 ", "new_string": self.tag() }),
@@ -195,35 +262,74 @@ impl World {
                 ),
                 4 => {
                     let args = json!({ "id": format!("turn {}", self.random.u32(1..=self.turn)), "lines": "1-12" });
-                    let reply = self.stage.send(Input::Tool { name: "recall".into(), args: args.clone() }).reply;
+                    let reply = self
+                        .stage
+                        .send(Input::Tool {
+                            name: "recall".into(),
+                            args: args.clone(),
+                        })
+                        .reply;
                     (
                         "recall",
                         args,
-                        if let Some(Reply::Content { text, .. }) = reply { text } else { "Withheld.".into() },
+                        if let Some(Reply::Content { text, .. }) = reply {
+                            text
+                        } else {
+                            "Withheld.".into()
+                        },
                     )
                 }
                 _ => ("read", json!({ "file_path": file }), self.text(size)),
             };
-            results.push((name, self.message(Role::Result { call_id: id.clone(), failed: false }, result)));
+            results.push((
+                name,
+                self.message(
+                    Role::Result {
+                        call_id: id.clone(),
+                        failed: false,
+                    },
+                    result,
+                ),
+            ));
             calls.push(Call::new(id, name, args));
         }
         let thought = self.size(300);
-        let (id, reasoning, said) = (self.tag().to_lowercase(), self.text(thought), format!("I did {}.", self.tag()));
-        for (name, message) in [("", Message::reply(id, &reasoning, &said, calls, None))].into_iter().chain(results) {
+        let (id, reasoning, said) = (
+            self.tag().to_lowercase(),
+            self.text(thought),
+            format!("I did {}.", self.tag()),
+        );
+        for (name, message) in [("", Message::reply(id, &reasoning, &said, calls, None))]
+            .into_iter()
+            .chain(results)
+        {
             let text = message.text.clone();
-            self.tally.extend((name == "bash" && text.len() > 9000).then_some("preview"));
+            self.tally
+                .extend((name == "bash" && text.len() > 9000).then_some("preview"));
             self.stage.say(message);
             let history = &self.stage.engine.conversation.history;
             if name != "recall" && (text.len() > 9000 || self.random.u8(..5) == 0) {
-                self.originals.push((history[history.len() - 1].seq, self.turn, text));
+                self.originals
+                    .push((history[history.len() - 1].seq, self.turn, text));
             }
         }
     }
 
     fn command(&mut self, name: &str, text: &str) -> bool {
-        let reply =
-            self.stage.send(Input::Command { ticket: "ticket".into(), name: name.into(), text: text.into() }).reply;
-        !matches!(reply, Some(Reply::Done { outcome: Outcome::Error { .. } }))
+        let reply = self
+            .stage
+            .send(Input::Command {
+                ticket: "ticket".into(),
+                name: name.into(),
+                text: text.into(),
+            })
+            .reply;
+        !matches!(
+            reply,
+            Some(Reply::Done {
+                outcome: Outcome::Error { .. }
+            })
+        )
     }
 
     /// Something that the user does, or that happens to the host.
@@ -237,8 +343,11 @@ impl World {
                 self.has_marked = true;
             }
             3 => {
-                let (name, text) =
-                    if self.random.bool() { ("include", turn.to_string()) } else { ("pin", format!("--turn {turn}")) };
+                let (name, text) = if self.random.bool() {
+                    ("include", turn.to_string())
+                } else {
+                    ("pin", format!("--turn {turn}"))
+                };
                 if self.command(name, &text) {
                     self.excluded.remove(&turn);
                     self.banned.remove(&turn);
@@ -259,7 +368,9 @@ impl World {
             }
             7 => {
                 self.command("compact", "");
-                self.stage.send(Input::Abandon { ticket: "ticket".into() });
+                self.stage.send(Input::Abandon {
+                    ticket: "ticket".into(),
+                });
                 self.tally.insert("cancel");
             }
             8 => {
@@ -279,7 +390,11 @@ impl World {
                 };
                 let before = view(&self.stage);
                 self.stage.restart();
-                assert!(view(&self.stage) == before, "seed {}, promise 6: a restart changed the state", self.seed);
+                assert!(
+                    view(&self.stage) == before,
+                    "seed {}, promise 6: a restart changed the state",
+                    self.seed
+                );
                 self.tally.insert("restart");
             }
             _ => {}

@@ -15,10 +15,17 @@ const EXAMINED_SESSIONS: usize = 20;
 
 pub fn check(home: &Home, profiles: &[Profile], is_engine: bool) -> Finding {
     // A subagent may be given fewer tools, so its requests prove nothing.
-    let mut logs: Vec<Log> =
-        logs::in_home(home).into_iter().flatten().filter(|log| !log.preamble.is_subagent()).collect();
+    let mut logs: Vec<Log> = logs::in_home(home)
+        .into_iter()
+        .flatten()
+        .filter(|log| !log.preamble.is_subagent())
+        .collect();
     logs.sort_by_key(|log| std::cmp::Reverse(log.modified));
-    let mut latest: Vec<(bool, &Log)> = logs.iter().take(EXAMINED_SESSIONS).map(|log| (is_open(log), log)).collect();
+    let mut latest: Vec<(bool, &Log)> = logs
+        .iter()
+        .take(EXAMINED_SESSIONS)
+        .map(|log| (is_open(log), log))
+        .collect();
     latest.sort_by_key(|(is_open, _)| !is_open);
     let witness = latest.into_iter().find_map(|(is_open, log)| {
         let presence = log.ledger().ok()?.0.presence();
@@ -26,7 +33,11 @@ pub fn check(home: &Home, profiles: &[Profile], is_engine: bool) -> Finding {
     });
     let ask_again = "start DSH, send a message, and run this again";
     let Some((is_open, log, presence)) = witness else {
-        return Finding::note("host", "no session has made a request yet, so there is nothing to go by", ask_again);
+        return Finding::note(
+            "host",
+            "no session has made a request yet, so there is nothing to go by",
+            ask_again,
+        );
     };
 
     let identity = log.identity();
@@ -38,22 +49,45 @@ pub fn check(home: &Home, profiles: &[Profile], is_engine: bool) -> Finding {
     let offered = format!("{subject} last request offered Tideline's tools");
     match presence {
         Presence::Absent(time) if time < installed_at(profiles) => {
-            let message = format!("{subject} last request ({}) came before the install", age(time));
-            Finding::note("host", message, "restart DSH, send a message, and run this again")
+            let message = format!(
+                "{subject} last request ({}) came before the install",
+                age(time)
+            );
+            Finding::note(
+                "host",
+                message,
+                "restart DSH, send a message, and run this again",
+            )
         }
         Presence::Absent(_) => {
-            let finding = if is_open { Finding::problem } else { Finding::note };
+            let finding = if is_open {
+                Finding::problem
+            } else {
+                Finding::note
+            };
             let fix = "restart DSH with a profile that has the plugin, and look for Tideline in its warnings";
-            finding("host", format!("{subject} last request did not offer Tideline's tools"), fix)
+            finding(
+                "host",
+                format!("{subject} last request did not offer Tideline's tools"),
+                fix,
+            )
         }
         Presence::Overruled if is_engine => {
             let fix = "remove any other compaction plugin, then run /context-status, which names what is in the way";
-            Finding::problem("host", format!("{offered}, but another engine wrote its last checkpoint"), fix)
+            Finding::problem(
+                "host",
+                format!("{offered}, but another engine wrote its last checkpoint"),
+                fix,
+            )
         }
         _ if !is_open => Finding::note("host", offered, ask_again),
-        Presence::Acting(made @ 1..) => {
-            Finding::ok("host", format!("{offered}. Tideline made {} in it", counted(made, "compaction")))
-        }
+        Presence::Acting(made @ 1..) => Finding::ok(
+            "host",
+            format!(
+                "{offered}. Tideline made {} in it",
+                counted(made, "compaction")
+            ),
+        ),
         _ => Finding::ok("host", offered),
     }
 }
@@ -67,6 +101,13 @@ fn is_open(log: &Log) -> bool {
 
 /// Installing a plugin, or switching it on, rewrites the profile's manifest.
 fn installed_at(profiles: &[Profile]) -> u64 {
-    let manifests = profiles.iter().filter(|profile| profile.has_plugin()).map(Profile::manifest);
-    manifests.filter_map(|path| path.metadata().ok()?.modified().ok()).map(millis).max().unwrap_or(0)
+    let manifests = profiles
+        .iter()
+        .filter(|profile| profile.has_plugin())
+        .map(Profile::manifest);
+    manifests
+        .filter_map(|path| path.metadata().ok()?.modified().ok())
+        .map(millis)
+        .max()
+        .unwrap_or(0)
 }

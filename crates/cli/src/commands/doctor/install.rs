@@ -17,9 +17,15 @@ pub fn check(profile: &Profile, is_engine: bool) -> Vec<Finding> {
     let bundles = profile.bundles().unwrap_or_default();
     for rival in RIVALS {
         let has_rows = rows.iter().any(|row| row.is_from(rival));
-        let bundle = bundles.iter().find(|name| name.rsplit('/').next() == Some(rival));
+        let bundle = bundles
+            .iter()
+            .find(|name| name.rsplit('/').next() == Some(rival));
         if enabled().any(|row| row.is_from(rival)) || bundle.is_some() && !has_rows {
-            let fix = plugin_command(&profile.name, "remove", bundle.map_or(rival, String::as_str));
+            let fix = plugin_command(
+                &profile.name,
+                "remove",
+                bundle.map_or(rival, String::as_str),
+            );
             findings.push(Finding::problem(
                 "rivals",
                 format!("{rival} competes with Tideline, which replaces it"),
@@ -27,39 +33,72 @@ pub fn check(profile: &Profile, is_engine: bool) -> Vec<Finding> {
             ));
         }
     }
-    let is_known = |row: &Row| row.name.starts_with("@deepseek-ai/") || RIVALS.iter().any(|rival| row.is_from(rival));
-    findings.extend(enabled().filter(|row| is_engine && row.name.contains("compact") && !is_known(row)).map(|row| {
-        let message = format!("{} may be another compaction engine, to judge by its name", row.name);
-        Finding::note("rivals", message, "remove it, or set engine to false to leave compaction to it")
-    }));
+    let is_known = |row: &Row| {
+        row.name.starts_with("@deepseek-ai/") || RIVALS.iter().any(|rival| row.is_from(rival))
+    };
+    findings.extend(
+        enabled()
+            .filter(|row| is_engine && row.name.contains("compact") && !is_known(row))
+            .map(|row| {
+                let message = format!(
+                    "{} may be another compaction engine, to judge by its name",
+                    row.name
+                );
+                Finding::note(
+                    "rivals",
+                    message,
+                    "remove it, or set engine to false to leave compaction to it",
+                )
+            }),
+    );
     if findings.len() == 1 {
-        findings.push(Finding::ok("rivals", "no plugin that is known to compete is switched on"));
+        findings.push(Finding::ok(
+            "rivals",
+            "no plugin that is known to compete is switched on",
+        ));
     }
     findings
 }
 
 fn mounting(profile: &Profile, rows: &[Row]) -> Finding {
     let problem = |message: String, fix: String| Finding::problem("install", message, fix);
-    let (manifest, ours) = (profile.manifest(), rows.iter().filter(|row| row.is_from(PLUGIN)));
-    let (enabled, disabled): (Vec<&Row>, Vec<&Row>) = ours.partition(|row| row.disabled_by.is_none());
-    match (&enabled[..], disabled.first().and_then(|row| row.disabled_by.as_ref())) {
+    let (manifest, ours) = (
+        profile.manifest(),
+        rows.iter().filter(|row| row.is_from(PLUGIN)),
+    );
+    let (enabled, disabled): (Vec<&Row>, Vec<&Row>) =
+        ours.partition(|row| row.disabled_by.is_none());
+    match (
+        &enabled[..],
+        disabled.first().and_then(|row| row.disabled_by.as_ref()),
+    ) {
         _ if !profile.package(PLUGIN).is_dir() => problem(
             "the bundle is listed, but its files are missing".into(),
             plugin_command(&profile.name, "add", PLUGIN),
         ),
         ([_], _) => Finding::ok("install", "the plugin is in the profile once"),
-        ([], Some(file)) => {
-            problem("the plugin's row is disabled".into(), format!("remove `disabled` in {}", file.display()))
-        }
+        ([], Some(file)) => problem(
+            "the plugin's row is disabled".into(),
+            format!("remove `disabled` in {}", file.display()),
+        ),
         ([], None) => problem(
             "the plugin is installed, but switched off".into(),
-            format!("switch it on under Plugins, or add {PLUGIN} to dsh.profile.bundles in {}", manifest.display()),
+            format!(
+                "switch it on under Plugins, or add {PLUGIN} to dsh.profile.bundles in {}",
+                manifest.display()
+            ),
         ),
         ([first, .., last], _) => problem(
             format!("the plugin is in the profile {} times", enabled.len()),
             match first.source == last.source && last.source.starts_with(profile.package(PLUGIN)) {
-                true => format!("list {PLUGIN} only once under dsh.profile.bundles in {}", manifest.display()),
-                false => format!("remove the entry that inserts it in {}", last.source.display()),
+                true => format!(
+                    "list {PLUGIN} only once under dsh.profile.bundles in {}",
+                    manifest.display()
+                ),
+                false => format!(
+                    "remove the entry that inserts it in {}",
+                    last.source.display()
+                ),
             },
         ),
     }

@@ -37,15 +37,28 @@ struct Finding {
 
 impl Finding {
     fn ok(check: &'static str, message: impl ToString) -> Self {
-        Self { profile: None, check, status: Status::Ok, message: message.to_string(), fix: None }
+        Self {
+            profile: None,
+            check,
+            status: Status::Ok,
+            message: message.to_string(),
+            fix: None,
+        }
     }
 
     fn note(check: &'static str, message: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Status::Note, fix: Some(fix.to_string()), ..Self::ok(check, message) }
+        Self {
+            status: Status::Note,
+            fix: Some(fix.to_string()),
+            ..Self::ok(check, message)
+        }
     }
 
     fn problem(check: &'static str, message: impl ToString, fix: impl ToString) -> Self {
-        Self { status: Status::Problem, ..Self::note(check, message, fix) }
+        Self {
+            status: Status::Problem,
+            ..Self::note(check, message, fix)
+        }
     }
 }
 
@@ -63,41 +76,71 @@ pub fn run(context: &Context, args: &SettingSources) -> Result<Verdict> {
         let mut found = Vec::new();
         if profile.has_plugin() {
             let typed = Typed::gather(home, Some(profile), args);
-            let policy = typed.as_ref().map(Typed::parsed).unwrap_or_default().policy("", "");
+            let policy = typed
+                .as_ref()
+                .map(Typed::parsed)
+                .unwrap_or_default()
+                .policy("", "");
             is_engine &= policy.engine;
             found.extend(install::check(profile, policy.engine));
             found.push(addon::check(context, profile));
             found.extend(check_settings(typed));
         } else {
-            let absent = if is_installed { Finding::note } else { Finding::problem };
+            let absent = if is_installed {
+                Finding::note
+            } else {
+                Finding::problem
+            };
             found.push(absent(
                 "install",
                 "the plugin is not in this profile",
                 plugin_command(&profile.name, "add", PLUGIN),
             ));
         }
-        findings.extend(found.into_iter().map(|finding| Finding { profile: Some(profile.name.clone()), ..finding }));
+        findings.extend(found.into_iter().map(|finding| Finding {
+            profile: Some(profile.name.clone()),
+            ..finding
+        }));
     }
     if profiles.is_empty() {
-        let fix = format!("name DSH's home with --home, or run {}", plugin_command("web", "add", PLUGIN));
-        findings.push(Finding::problem("install", format!("{} has no profile", home.0.display()), fix));
+        let fix = format!(
+            "name DSH's home with --home, or run {}",
+            plugin_command("web", "add", PLUGIN)
+        );
+        findings.push(Finding::problem(
+            "install",
+            format!("{} has no profile", home.0.display()),
+            fix,
+        ));
     }
     let unreadable = home.shelf().1.into_iter();
-    findings
-        .extend(unreadable.map(|error| Finding::problem("storage", error, "update Tideline, or move that file away")));
+    findings.extend(unreadable.map(|error| {
+        Finding::problem("storage", error, "update Tideline, or move that file away")
+    }));
     if is_installed {
         findings.push(activity::check(home, &profiles, is_engine));
     }
 
-    let problems = findings.iter().filter(|finding| finding.status == Status::Problem).count();
-    let report = json!({ "home": home.0.display().to_string(), "problems": problems, "findings": findings });
+    let problems = findings
+        .iter()
+        .filter(|finding| finding.status == Status::Problem)
+        .count();
+    let report =
+        json!({ "home": home.0.display().to_string(), "problems": problems, "findings": findings });
     context.console.show(&report, |page| {
         for group in findings.chunk_by(|a, b| a.profile == b.profile) {
-            let profile = group[0].profile.as_ref().map(|name| format!("Profile {name}"));
+            let profile = group[0]
+                .profile
+                .as_ref()
+                .map(|name| format!("Profile {name}"));
             page.heading(&profile.unwrap_or_else(|| format!("Home {}", home.0.display())));
             group.iter().for_each(|finding| draw(page, finding));
         }
-        page.heading(&if problems == 0 { "No problems.".to_owned() } else { counted(problems, "problem") + "." });
+        page.heading(&if problems == 0 {
+            "No problems.".to_owned()
+        } else {
+            counted(problems, "problem") + "."
+        });
     })?;
     Ok(Verdict::good_if(problems == 0))
 }
@@ -107,28 +150,49 @@ fn check_settings(typed: Result<Typed>) -> Vec<Finding> {
         Ok(typed) => typed,
         Err(error) => return vec![Finding::problem("settings", error, "correct that file")],
     };
-    let files = typed.files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(" and ");
-    let place = if files.is_empty() { String::new() } else { format!(" in {files}") };
-    let refused = typed
-        .refusals()
-        .into_iter()
-        .map(|refusal| Finding::problem("settings", refusal, format!("correct it{place}. Until then it is ignored")));
+    let files = typed
+        .files
+        .iter()
+        .map(|file| file.display().to_string())
+        .collect::<Vec<_>>()
+        .join(" and ");
+    let place = if files.is_empty() {
+        String::new()
+    } else {
+        format!(" in {files}")
+    };
+    let refused = typed.refusals().into_iter().map(|refusal| {
+        Finding::problem(
+            "settings",
+            refusal,
+            format!("correct it{place}. Until then it is ignored"),
+        )
+    });
     let mut findings: Vec<Finding> = refused.collect();
     if findings.is_empty() {
         findings.push(Finding::ok("settings", format!("valid{place}")));
     }
     let policy = typed.parsed().policy("", "");
     let switches = [
-        ("engine", policy.engine, "compaction is left to DSH or another plugin"),
+        (
+            "engine",
+            policy.engine,
+            "compaction is left to DSH or another plugin",
+        ),
         ("auto", policy.auto, "Tideline compacts only when asked"),
     ];
-    findings.extend(switches.into_iter().filter(|(_, is_on, _)| !is_on).map(|(key, _, effect)| {
-        Finding::note(
-            "settings",
-            format!("{key} is false, so {effect}"),
-            format!("if that is not meant, remove {key}{place}"),
-        )
-    }));
+    findings.extend(
+        switches
+            .into_iter()
+            .filter(|(_, is_on, _)| !is_on)
+            .map(|(key, _, effect)| {
+                Finding::note(
+                    "settings",
+                    format!("{key} is false, so {effect}"),
+                    format!("if that is not meant, remove {key}{place}"),
+                )
+            }),
+    );
     findings
 }
 
@@ -138,7 +202,10 @@ fn draw(page: &mut Page, finding: &Finding) {
         Status::Note => WARNING,
         Status::Problem => BAD,
     };
-    let (status, check) = (format!("  {:9}", words(finding.status)), format!("{:10}", finding.check));
+    let (status, check) = (
+        format!("  {:9}", words(finding.status)),
+        format!("{:10}", finding.check),
+    );
     page.styled(&[(style, &status), (BOLD, &check), (PLAIN, &finding.message)]);
     if let Some(fix) = &finding.fix {
         page.styled(&[(DIM, &format!("{:21}fix: ", "")), (PLAIN, fix)]);

@@ -8,15 +8,33 @@ const STYLE: &str = include_str!("page.css");
 const MOST_CHARTS: usize = 100;
 
 pub fn page(outcome: &Outcome) -> String {
-    let settings = match outcome.settings.as_object().filter(|given| !given.is_empty()) {
+    let settings = match outcome
+        .settings
+        .as_object()
+        .filter(|given| !given.is_empty())
+    {
         Some(_) => format!("the settings {}", outcome.settings),
         None => "the default settings".to_owned(),
     };
-    let mut notes = vec![format!("{}, with {settings}. {METHOD}", counted(outcome.sessions.len(), "session"))];
+    let mut notes = vec![format!(
+        "{}, with {settings}. {METHOD}",
+        counted(outcome.sessions.len(), "session")
+    )];
     notes.extend(caveats(&outcome.recorded));
-    notes.extend((outcome.sessions.len() > MOST_CHARTS).then(|| format!("The {MOST_CHARTS} dearest are shown.")));
-    let notes: String = notes.iter().map(|note| format!("<p>{}</p>\n", escaped(note))).collect();
-    let sections: String = outcome.sessions.iter().take(MOST_CHARTS).map(section).collect();
+    notes.extend(
+        (outcome.sessions.len() > MOST_CHARTS)
+            .then(|| format!("The {MOST_CHARTS} dearest are shown.")),
+    );
+    let notes: String = notes
+        .iter()
+        .map(|note| format!("<p>{}</p>\n", escaped(note)))
+        .collect();
+    let sections: String = outcome
+        .sessions
+        .iter()
+        .take(MOST_CHARTS)
+        .map(section)
+        .collect();
     let verdict = escaped(&verdict(&outcome.recorded, &outcome.replayed));
     format!(
         r#"<!doctype html>
@@ -35,10 +53,28 @@ pub fn page(outcome: &Outcome) -> String {
     )
 }
 
-fn section(Session { identity, title, comparison }: &Session) -> String {
-    let (title, id) = (escaped(if title.is_empty() { &identity.id } else { title }), escaped(identity.short()));
-    let (verdict, chart) =
-        (escaped(&verdict(&comparison.recorded.spend, &comparison.replayed.spend)), chart::svg(comparison));
+fn section(
+    Session {
+        identity,
+        title,
+        comparison,
+    }: &Session,
+) -> String {
+    let (title, id) = (
+        escaped(if title.is_empty() {
+            &identity.id
+        } else {
+            title
+        }),
+        escaped(identity.short()),
+    );
+    let (verdict, chart) = (
+        escaped(&verdict(
+            &comparison.recorded.spend,
+            &comparison.replayed.spend,
+        )),
+        chart::svg(comparison),
+    );
     let row = |cells: [String; 3]| {
         let [label, recorded, replayed] = cells.map(|cell| escaped(&cell));
         format!("<tr><th scope=\"row\">{label}</th><td>{recorded}</td><td>{replayed}</td></tr>\n")
@@ -64,5 +100,8 @@ fn section(Session { identity, title, comparison }: &Session) -> String {
 
 /// For an element's content, never an attribute.
 fn escaped(text: &str) -> String {
-    harmless(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    harmless(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

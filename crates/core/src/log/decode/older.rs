@@ -11,8 +11,14 @@ pub(super) fn reply(line: &str) -> Option<Event> {
         content: Vec<Block>,
         usage: Option<WireUsage>,
     }
-    read_message(line, |Flat { content, usage }| WireMessage { content, ..WireMessage::default() }.into_reply(usage))
-        .ok()
+    read_message(line, |Flat { content, usage }| {
+        WireMessage {
+            content,
+            ..WireMessage::default()
+        }
+        .into_reply(usage)
+    })
+    .ok()
 }
 
 pub(super) fn result(line: &str) -> Option<Event> {
@@ -23,9 +29,22 @@ pub(super) fn result(line: &str) -> Option<Event> {
         content: Vec<Block>,
         is_error: bool,
     }
-    let message = |Flat { call_id, content, is_error }| {
-        let source = Source { call_id, ..Source::default() };
-        WireMessage { id: String::new(), source, content, is_error }.into_result()
+    let message = |Flat {
+                       call_id,
+                       content,
+                       is_error,
+                   }| {
+        let source = Source {
+            call_id,
+            ..Source::default()
+        };
+        WireMessage {
+            id: String::new(),
+            source,
+            content,
+            is_error,
+        }
+        .into_result()
     };
     read_message(line, message).ok()
 }

@@ -23,7 +23,7 @@ pub use classify::classify;
 pub(crate) use clean::printable;
 pub use log::failure_line;
 
-use crate::{page::line_count, text::grouped};
+use crate::{cut::grouped, page::line_count};
 
 /// The size of a failing log's preview, unless the shape allows more.
 pub const FAILING_LOG_CHARS: usize = 6_000;
@@ -43,13 +43,18 @@ pub struct Shape {
 
 impl Default for Shape {
     fn default() -> Self {
-        Shape { head_chars: 1792, tail_chars: 448 }
+        Shape {
+            head_chars: 1792,
+            tail_chars: 448,
+        }
     }
 }
 
 impl Shape {
     fn limit(self) -> usize {
-        self.head_chars.saturating_add(self.tail_chars).saturating_add(MARGIN_CHARS)
+        self.head_chars
+            .saturating_add(self.tail_chars)
+            .saturating_add(MARGIN_CHARS)
     }
 }
 
@@ -85,7 +90,11 @@ impl Content {
 
 /// A preview that keeps what matters in this kind of `content`. A text within the limit comes back as it is.
 pub fn smart(text: &str, content: Content, handle: Option<u64>, shape: Shape) -> String {
-    let limit = if content == Content::FailingLog { shape.limit().max(FAILING_LOG_CHARS) } else { shape.limit() };
+    let limit = if content == Content::FailingLog {
+        shape.limit().max(FAILING_LOG_CHARS)
+    } else {
+        shape.limit()
+    };
     with_header(text, handle, limit, |room| {
         let structured = match content {
             _ if room < MIN_STRUCTURED_CHARS => None,
@@ -96,23 +105,36 @@ pub fn smart(text: &str, content: Content, handle: Option<u64>, shape: Shape) ->
             Content::Listing => listing::by_folder(text, room),
             Content::Diff | Content::Code | Content::Prose | Content::Other => None,
         };
-        structured.filter(|body| units(body) <= room).unwrap_or_else(|| ends::both(text, shape.tail_chars, room))
+        structured
+            .filter(|body| units(body) <= room)
+            .unwrap_or_else(|| ends::both(text, shape.tail_chars, room))
     })
 }
 
 /// The head and tail of `text`, cut on line ends. A text within the limit comes back as it is.
 pub fn plain(text: &str, handle: Option<u64>, shape: Shape) -> String {
-    with_header(text, handle, shape.limit(), |room| ends::both(text, shape.tail_chars, room))
+    with_header(text, handle, shape.limit(), |room| {
+        ends::both(text, shape.tail_chars, room)
+    })
 }
 
 /// A header, then what `body` makes of the room that is left.
-fn with_header(text: &str, handle: Option<u64>, limit: usize, body: impl FnOnce(usize) -> String) -> String {
+fn with_header(
+    text: &str,
+    handle: Option<u64>,
+    limit: usize,
+    body: impl FnOnce(usize) -> String,
+) -> String {
     if head(text, limit).len() == text.len() {
         return text.to_owned();
     }
     let (chars, lines) = (text.chars().count(), line_count(text));
     let header = |missing: usize| {
-        let sizes = format!("about {} of {} characters left out", grouped(missing), grouped(chars));
+        let sizes = format!(
+            "about {} of {} characters left out",
+            grouped(missing),
+            grouped(chars)
+        );
         let sizes = format!("{sizes} ({} in all)", counted(lines, "line"));
         match handle {
             Some(id) => {
@@ -123,10 +145,16 @@ fn with_header(text: &str, handle: Option<u64>, limit: usize, body: impl FnOnce(
         }
     };
     let Some(room) = limit.checked_sub(units(&header(chars)) + 1) else {
-        return handle.map_or("[Preview: all left out]".to_owned(), |id| format!("[Preview of #{id}: use recall]"));
+        return handle.map_or("[Preview: all left out]".to_owned(), |id| {
+            format!("[Preview of #{id}: use recall]")
+        });
     };
     let body = body(room);
-    format!("{}\n{}", header(chars.saturating_sub(body.chars().count())), body.trim_end_matches('\n'))
+    format!(
+        "{}\n{}",
+        header(chars.saturating_sub(body.chars().count())),
+        body.trim_end_matches('\n')
+    )
 }
 
 fn units(text: &str) -> usize {
@@ -153,16 +181,27 @@ fn bytes_within(chars: impl Iterator<Item = char>, mut room: usize) -> usize {
 
 /// `1 line`, `1,200 lines`.
 fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// Compiles one of this module's own patterns, which match bytes so that `\b` stays fast on any script.
 fn pattern(source: &str) -> regex::bytes::Regex {
-    regex::bytes::RegexBuilder::new(source).unicode(false).build().expect("built-in patterns are valid")
+    regex::bytes::RegexBuilder::new(source)
+        .unicode(false)
+        .build()
+        .expect("built-in patterns are valid")
 }
 
 /// Compiles several patterns that are tried in one pass.
 fn pattern_set<'a>(sources: impl IntoIterator<Item = &'a str>) -> regex::bytes::RegexSet {
     let mut builder = regex::bytes::RegexSetBuilder::new(sources);
-    builder.unicode(false).dfa_size_limit(16 << 20).build().expect("built-in patterns are valid")
+    builder
+        .unicode(false)
+        .dfa_size_limit(16 << 20)
+        .build()
+        .expect("built-in patterns are valid")
 }

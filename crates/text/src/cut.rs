@@ -2,13 +2,18 @@
 
 /// The first `chars` characters of `text`.
 pub fn head(text: &str, chars: usize) -> &str {
-    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+    text.char_indices()
+        .nth(chars)
+        .map_or(text, |(end, _)| &text[..end])
 }
 
 /// The last `chars` characters of `text`.
 pub fn tail(text: &str, chars: usize) -> &str {
     match chars.checked_sub(1) {
-        Some(last) => text.char_indices().nth_back(last).map_or(text, |(start, _)| &text[start..]),
+        Some(last) => text
+            .char_indices()
+            .nth_back(last)
+            .map_or(text, |(start, _)| &text[start..]),
         None => "",
     }
 }
@@ -51,7 +56,10 @@ mod tests {
 
     #[test]
     fn cuts_count_characters_not_bytes() {
-        assert_eq!((head("a😀中b", 2), tail("a😀中b", 2), tail("ab", 0)), ("a😀", "中b", ""));
+        assert_eq!(
+            (head("a😀中b", 2), tail("a😀中b", 2), tail("ab", 0)),
+            ("a😀", "中b", "")
+        );
         assert!(longer_than("中文字", 2) && !longer_than("中文字", 3));
     }
 
@@ -63,6 +71,9 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped_in_thousands() {
-        assert_eq!([grouped(999), grouped(1000), grouped(1_020_003)], ["999", "1,000", "1,020,003"]);
+        assert_eq!(
+            [grouped(999), grouped(1000), grouped(1_020_003)],
+            ["999", "1,000", "1,020,003"]
+        );
     }
 }

@@ -25,14 +25,23 @@ static TIMESTAMP: LazyLock<bytes::Regex> = LazyLock::new(|| {
 /// `line` without colour codes and control characters.
 pub(crate) fn printable(line: &str) -> Cow<'_, str> {
     // Without an early exit the check compiles to vector instructions, and most lines need no more.
-    let suspect = line.bytes().fold(false, |any, byte| any | (byte < b' ') | matches!(byte, b'^' | 0x7f | 0xef));
-    if suspect { UNPRINTABLE.replace_all(line, "") } else { Cow::Borrowed(line) }
+    let suspect = line.bytes().fold(false, |any, byte| {
+        any | (byte < b' ') | matches!(byte, b'^' | 0x7f | 0xef)
+    });
+    if suspect {
+        UNPRINTABLE.replace_all(line, "")
+    } else {
+        Cow::Borrowed(line)
+    }
 }
 
 /// `line` without colour codes, timestamp and outer space.
 pub(super) fn clean(line: &str) -> Cow<'_, str> {
     fn bare(line: &str) -> &str {
-        line[TIMESTAMP.find(line.as_bytes()).map_or(0, |stamp| stamp.end())..].trim()
+        line[TIMESTAMP
+            .find(line.as_bytes())
+            .map_or(0, |stamp| stamp.end())..]
+            .trim()
     }
     match printable(line) {
         Cow::Borrowed(line) => Cow::Borrowed(bare(line)),
@@ -45,7 +54,11 @@ pub(super) fn shortened(line: &str, room: usize) -> String {
     if head(line, room).len() == line.len() {
         return line.to_owned();
     }
-    format!("{}…{}", head(line, room - room / 4 - 1), tail(line, room / 4))
+    format!(
+        "{}…{}",
+        head(line, room - room / 4 - 1),
+        tail(line, room / 4)
+    )
 }
 
 /// A hash that is the same for lines that differ only in their numbers. Zero stays apart: `0 failed` is good news.
@@ -65,11 +78,21 @@ pub(super) fn fingerprint(line: &str) -> u64 {
 
 /// A hash of a line's plain words, which is the same for one message about different paths, numbers and quoted names.
 pub(super) fn wording(line: &str) -> u64 {
-    let words = line.as_bytes().split(|&byte| byte == b' ').map(|word| word.strip_suffix(b":").unwrap_or(word));
-    let plain = words.filter(|word| word.iter().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()));
-    plain.flatten().fold(0, |hash, &byte| mix(hash, byte.into()))
+    let words = line
+        .as_bytes()
+        .split(|&byte| byte == b' ')
+        .map(|word| word.strip_suffix(b":").unwrap_or(word));
+    let plain = words.filter(|word| {
+        word.iter()
+            .all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+    });
+    plain
+        .flatten()
+        .fold(0, |hash, &byte| mix(hash, byte.into()))
 }
 
 fn mix(hash: u64, symbol: u64) -> u64 {
-    (hash ^ symbol).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
+    (hash ^ symbol)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(23)
 }

@@ -18,8 +18,12 @@ const CACHED_BYTES: usize = 4 * 1024 * 1024;
 
 static TOKENIZER: LazyLock<Tokenizer> = LazyLock::new(|| {
     let no_special_tokens = FxHashMap::<String, u32>::default();
-    Tokenizer::from_packed_byte_level_chain(DEEPSEEK_V3_VOCAB_PACKED, DEEPSEEK_V3_PATTERNS, no_special_tokens)
-        .expect("the vocabulary is compiled in")
+    Tokenizer::from_packed_byte_level_chain(
+        DEEPSEEK_V3_VOCAB_PACKED,
+        DEEPSEEK_V3_PATTERNS,
+        no_special_tokens,
+    )
+    .expect("the vocabulary is compiled in")
 });
 
 /// Loads the vocabulary now, so that the first [`count`] does not wait for it.
@@ -32,7 +36,9 @@ pub fn load() {
 ///
 /// Exact, except that an unbroken run of more than 24 KiB may be off by a token or two per 32 KiB.
 pub fn count(text: &str) -> Tokens {
-    chunks(text).map(|chunk| encode(chunk).len() as Tokens).sum()
+    chunks(text)
+        .map(|chunk| encode(chunk).len() as Tokens)
+        .sum()
 }
 
 /// A prefix of `text` with at most `tokens` tokens, close to the longest. What follows its chunk is never read.
@@ -44,7 +50,9 @@ pub fn head(text: &str, tokens: Tokens) -> &str {
         let mut ids = encode(kept);
         // A cut word or character may be spelled with other tokens, so each cut is counted again.
         while ids.len() > left {
-            let bytes = TOKENIZER.decode_bytes(&ids[..left]).map_or(0, |bytes| bytes.len());
+            let bytes = TOKENIZER
+                .decode_bytes(&ids[..left])
+                .map_or(0, |bytes| bytes.len());
             kept = &kept[..kept.floor_char_boundary(bytes)];
             ids = encode(kept);
         }
@@ -75,10 +83,15 @@ fn chunks(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn chunk_end(text: &str) -> usize {
-    let (from, to) = (text.floor_char_boundary(CHUNK_BYTES), text.floor_char_boundary(MAX_CHUNK_BYTES));
+    let (from, to) = (
+        text.floor_char_boundary(CHUNK_BYTES),
+        text.floor_char_boundary(MAX_CHUNK_BYTES),
+    );
     let window = &text[from..to];
     let mut neighbours = window.chars().zip(window.char_indices().skip(1));
-    neighbours.find(|&(before, (_, after))| no_token_spans(before, after)).map_or(to, |(_, (at, _))| from + at)
+    neighbours
+        .find(|&(before, (_, after))| no_token_spans(before, after))
+        .map_or(to, |(_, (at, _))| from + at)
 }
 
 /// Whether DeepSeek's pre-tokenizer always splits between these two, so that a cut there changes no token.
@@ -163,22 +176,26 @@ impl Class {
 mod tests {
     use super::*;
 
-    const CODE: &str = include_str!("text.rs");
+    const CODE: &str = include_str!("cut.rs");
     const CHINESE: &str = "请先阅读项目的配置文件，然后修复登录页面在手机上显示不完整的问题。不要修改数据库结构，也不要直接推送到主分支。完成以后运行全部测试，并告诉我哪些文件发生了变化。";
-    const LOG: &str =
-        "2026-03-14T09:26:53.589Z ERROR worker[4121]: request 7f3a9c failed after 3 retries (status=503)\n";
+    const LOG: &str = "2026-03-14T09:26:53.589Z ERROR worker[4121]: request 7f3a9c failed after 3 retries (status=503)\n";
 
     fn jumble(random: &mut fastrand::Rng, parts: usize) -> String {
         let pool = [
-            "the", "X", " ", "  ", "\n", "\r\n", "\t", "7", "2048", "²", "中文", "，", "の", "é", "\u{301}", "😀", ".",
-            "'s", "\u{1b}",
+            "the", "X", " ", "  ", "\n", "\r\n", "\t", "7", "2048", "²", "中文", "，", "の", "é",
+            "\u{301}", "😀", ".", "'s", "\u{1b}",
         ];
-        (0..parts).map(|_| pool[random.usize(..pool.len())]).collect()
+        (0..parts)
+            .map(|_| pool[random.usize(..pool.len())])
+            .collect()
     }
 
     #[test]
     fn counts_match_deepseeks_published_tokenizer() {
-        assert_eq!(["", "Hello, world!", CHINESE, LOG, "<｜User｜>"].map(count), [0, 4, 41, 40, 5]);
+        assert_eq!(
+            ["", "Hello, world!", CHINESE, LOG, "<｜User｜>"].map(count),
+            [0, 4, 41, 40, 5]
+        );
     }
 
     #[test]
@@ -186,8 +203,14 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..3_000 {
             let (left, right) = (jumble(&mut random, 4), jumble(&mut random, 4));
-            if no_token_spans(left.chars().next_back().unwrap(), right.chars().next().unwrap()) {
-                assert_eq!([encode(&left), encode(&right)].concat(), encode(&format!("{left}{right}")));
+            if no_token_spans(
+                left.chars().next_back().unwrap(),
+                right.chars().next().unwrap(),
+            ) {
+                assert_eq!(
+                    [encode(&left), encode(&right)].concat(),
+                    encode(&format!("{left}{right}"))
+                );
             }
         }
         let long = jumble(&mut random, 40_000);

@@ -7,7 +7,7 @@ use super::{
     rules::{self, Kind},
     signals::{self, Signal},
 };
-use crate::text;
+use crate::cut;
 
 const FAILURE_LINE_CHARS: usize = 160;
 /// The weight of what must be shown whatever else there is.
@@ -23,9 +23,18 @@ struct Reach {
 
 impl Reach {
     const ROWS: usize = 80;
-    const FAR: Reach = Reach { share: 0.8, decay: 0.95 };
-    const MEDIUM: Reach = Reach { share: 0.65, decay: 0.9 };
-    const SHORT: Reach = Reach { share: 0.55, decay: 0.7 };
+    const FAR: Reach = Reach {
+        share: 0.8,
+        decay: 0.95,
+    };
+    const MEDIUM: Reach = Reach {
+        share: 0.65,
+        decay: 0.9,
+    };
+    const SHORT: Reach = Reach {
+        share: 0.55,
+        decay: 0.7,
+    };
 
     /// The reach before and after a line of this kind.
     fn around(kind: Kind) -> (Reach, Reach) {
@@ -67,26 +76,49 @@ impl Reach {
 pub(super) fn failing(text: &str, room: usize) -> Option<String> {
     let signals = signals::scan(text);
     let mut excerpt = Excerpt::new(text, room);
-    let last_of = |kind| signals.lines.iter().rev().find(|signal| signal.kind == kind).map(|signal| signal.row);
+    let last_of = |kind| {
+        signals
+            .lines
+            .iter()
+            .rev()
+            .find(|signal| signal.kind == kind)
+            .map(|signal| signal.row)
+    };
     let essentials = [last_of(Kind::Exit), last_of(Kind::Summary)];
     for &signal in &signals.lines {
-        let weight = if essentials.contains(&Some(signal.row)) { ESSENTIAL } else { signal.weight };
+        let weight = if essentials.contains(&Some(signal.row)) {
+            ESSENTIAL
+        } else {
+            signal.weight
+        };
         excerpt.offer_signal(Signal { weight, ..signal });
     }
     for &(step, _) in signals.failed_steps.iter().rev().take(3) {
         excerpt.offer(step, |_| ESSENTIAL);
-        Reach::SHORT.offer(&mut excerpt, rows::after(text, step.end + 1, Reach::ROWS), 0.8);
+        Reach::SHORT.offer(
+            &mut excerpt,
+            rows::after(text, step.end + 1, Reach::ROWS),
+            0.8,
+        );
     }
     // A CI job starts and ends with housekeeping; a plain command starts with what ran and ends with how it went.
     if signals.failed_steps.is_empty() {
         Reach::MEDIUM.offer(&mut excerpt, rows::after(text, 0, Reach::ROWS), 0.6);
-        Reach::FAR.offer(&mut excerpt, rows::before(text, text.len(), Reach::ROWS), 0.8);
+        Reach::FAR.offer(
+            &mut excerpt,
+            rows::before(text, text.len(), Reach::ROWS),
+            0.8,
+        );
     }
     excerpt.fill(|excerpt, Signal { row, kind, .. }, worth| {
         let (before, after) = Reach::around(kind);
         let worth = worth.min(1.0);
         before.offer(excerpt, rows::before(text, row.start, Reach::ROWS), worth);
-        let step_end = signals.failed_steps.iter().map(|&(_, end)| end).find(|&end| end >= row.end);
+        let step_end = signals
+            .failed_steps
+            .iter()
+            .map(|&(_, end)| end)
+            .find(|&end| end >= row.end);
         let step = &text[..step_end.unwrap_or(text.len())];
         after.offer(excerpt, rows::after(step, row.end + 1, Reach::ROWS), worth);
         if worth > 0.6 {
@@ -103,13 +135,27 @@ pub(super) fn failing(text: &str, room: usize) -> Option<String> {
 pub(super) fn passing(text: &str, room: usize) -> Option<String> {
     let mut excerpt = Excerpt::new(text, room);
     for signal in signals::scan(text).lines {
-        let weight = if signal.kind == Kind::Warning { signal.weight * 3.2 } else { signal.weight };
+        let weight = if signal.kind == Kind::Warning {
+            signal.weight * 3.2
+        } else {
+            signal.weight
+        };
         excerpt.offer_signal(Signal { weight, ..signal });
     }
     let mut offer_end = |rows: &mut dyn Iterator<Item = Row>, essential: usize, decay: f32| {
         for (index, row) in rows.enumerate() {
-            let weight = if index < essential { ESSENTIAL } else { decay.powi(index as i32) };
-            excerpt.offer(row, |kind| if kind == Kind::Routine { weight * 0.4 } else { weight });
+            let weight = if index < essential {
+                ESSENTIAL
+            } else {
+                decay.powi(index as i32)
+            };
+            excerpt.offer(row, |kind| {
+                if kind == Kind::Routine {
+                    weight * 0.4
+                } else {
+                    weight
+                }
+            });
         }
     };
     offer_end(&mut rows::before(text, text.len(), Reach::ROWS), 2, 0.93);
@@ -125,7 +171,7 @@ pub(super) fn passing(text: &str, room: usize) -> Option<String> {
 /// Only the two ends of a very long output are read. A bare exit status is no reason, and gives `None`.
 pub fn failure_line(text: &str) -> Option<String> {
     let reason = signals::ends(text).into_iter().find_map(best_reason)?;
-    Some(text::opening(&reason, FAILURE_LINE_CHARS))
+    Some(cut::opening(&reason, FAILURE_LINE_CHARS))
 }
 
 fn best_reason(text: &str) -> Option<String> {
@@ -140,14 +186,29 @@ fn best_reason(text: &str) -> Option<String> {
         let is_one_word = !clean(signal.row.text(text)).contains(' ');
         signal.weight * telling * if is_one_word { 0.3 } else { 1.0 }
     };
-    let best = signals.iter().rev().map(|signal| (worth(signal), signal.row)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let row =
-        best.filter(|&(worth, _)| worth > 0.15).map(|(_, row)| row).or_else(|| unworded_reason(text, &signals))?;
+    let best = signals
+        .iter()
+        .rev()
+        .map(|signal| (worth(signal), signal.row))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let row = best
+        .filter(|&(worth, _)| worth > 0.15)
+        .map(|(_, row)| row)
+        .or_else(|| unworded_reason(text, &signals))?;
     let line = clean(row.text(text));
-    let line = if row.starts_line(text) { &line } else { rules::from_keyword(&line, 30) };
+    let line = if row.starts_line(text) {
+        &line
+    } else {
+        rules::from_keyword(&line, 30)
+    };
     // A line such as Rust's "panicked at src/lib.rs:3:5:" leaves its message to the next.
-    let message = rows::after(text, row.end + 1, 4).next().filter(|_| line.ends_with(':'));
-    Some(format!("{line} {}", message.map_or_else(Default::default, |row| clean(row.text(text)))))
+    let message = rows::after(text, row.end + 1, 4)
+        .next()
+        .filter(|_| line.ends_with(':'));
+    Some(format!(
+        "{line} {}",
+        message.map_or_else(Default::default, |row| clean(row.text(text)))
+    ))
 }
 
 /// Where no line calls itself an error: the first that the shell tool marks as stderr, or the last before the exit.
@@ -159,7 +220,12 @@ fn unworded_reason(text: &str, signals: &[Signal]) -> Option<Row> {
             && line != STDERR
             && !matches!(rules::kind(&line), Kind::Exit | Kind::Routine)
     };
-    let on_stderr = text.rfind(STDERR).and_then(|at| rows::after(text, at, 8).find(says_something));
-    let exit = signals.iter().filter(|signal| signal.kind == Kind::Exit).max_by(|a, b| a.weight.total_cmp(&b.weight));
+    let on_stderr = text
+        .rfind(STDERR)
+        .and_then(|at| rows::after(text, at, 8).find(says_something));
+    let exit = signals
+        .iter()
+        .filter(|signal| signal.kind == Kind::Exit)
+        .max_by(|a, b| a.weight.total_cmp(&b.weight));
     on_stderr.or_else(|| rows::before(text, exit?.row.start, 8).find(says_something))
 }

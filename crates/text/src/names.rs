@@ -7,16 +7,29 @@ const IDENTIFIER_BYTES: RangeInclusive<usize> = 7..=80;
 /// The identifiers and file names in `text`, in order, repeats included.
 pub fn find(text: &str) -> impl Iterator<Item = &str> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '/');
-    text.split(move |c| !in_name(c)).filter(|run| run.len() > 4).flat_map(|run| {
-        let files = run.split('/').skip(1).map(|part| part.trim_end_matches('.')).filter(|part| is_file_name(part));
-        files.chain(run.split(['-', '.', '/']).filter(|word| is_identifier(word)))
-    })
+    text.split(move |c| !in_name(c))
+        .filter(|run| run.len() > 4)
+        .flat_map(|run| {
+            let files = run
+                .split('/')
+                .skip(1)
+                .map(|part| part.trim_end_matches('.'))
+                .filter(|part| is_file_name(part));
+            files.chain(
+                run.split(['-', '.', '/'])
+                    .filter(|word| is_identifier(word)),
+            )
+        })
 }
 
 /// As [`find`], and anything else that could be a file's name: people write `main.rs` without a folder.
 pub fn find_loosely(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'));
-    find(text).chain(words.map(|word| word.trim_end_matches('.')).filter(|word| is_file_name(word)))
+    find(text).chain(
+        words
+            .map(|word| word.trim_end_matches('.'))
+            .filter(|word| is_file_name(word)),
+    )
 }
 
 /// Whether a name from [`find`] is a file's.
@@ -39,15 +52,32 @@ fn is_identifier(word: &str) -> bool {
 
 /// Whether `line` declares `name`, in the words of the common languages.
 pub fn declares(line: &str, name: &str) -> bool {
-    const KEYWORDS: &[&str] =
-        &["fn", "func", "function", "def", "class", "struct", "enum", "trait", "interface", "type", "const", "static"];
-    let Some((before, after)) = line.split_once(name) else { return false };
+    const KEYWORDS: &[&str] = &[
+        "fn",
+        "func",
+        "function",
+        "def",
+        "class",
+        "struct",
+        "enum",
+        "trait",
+        "interface",
+        "type",
+        "const",
+        "static",
+    ];
+    let Some((before, after)) = line.split_once(name) else {
+        return false;
+    };
     let last_word = before.split_whitespace().next_back().unwrap_or_default();
     let is_local = matches!(last_word, "const" | "static") && line.starts_with([' ', '\t']);
     let is_method = after.starts_with('(')
         && line.trim_end().ends_with('{')
         && !before.contains(['=', '.', '!'])
-        && !matches!(before.split_whitespace().next(), Some("if" | "for" | "while" | "switch" | "return"));
+        && !matches!(
+            before.split_whitespace().next(),
+            Some("if" | "for" | "while" | "switch" | "return")
+        );
     KEYWORDS.contains(&last_word) && !is_local || is_method
 }
 
@@ -57,15 +87,24 @@ mod tests {
 
     #[test]
     fn plain_words_are_not_names() {
-        let found: Vec<_> = find("Rename parseConfig in src/lib/load-all.ts. See commit ec61f9f9, MAX_SIZE.").collect();
-        assert_eq!(found, ["parseConfig", "load-all.ts", "ec61f9f9", "MAX_SIZE"]);
+        let found: Vec<_> =
+            find("Rename parseConfig in src/lib/load-all.ts. See commit ec61f9f9, MAX_SIZE.")
+                .collect();
+        assert_eq!(
+            found,
+            ["parseConfig", "load-all.ts", "ec61f9f9", "MAX_SIZE"]
+        );
     }
 
     #[test]
     fn a_use_is_not_a_declaration() {
         assert!(
-            declares("export function parseConfig(a) {", "parseConfig") && declares("  async loadAll() {", "loadAll")
+            declares("export function parseConfig(a) {", "parseConfig")
+                && declares("  async loadAll() {", "loadAll")
         );
-        assert!(!declares("  const x = parseConfig(a)", "parseConfig") && !declares("  if (loadAll()) {", "loadAll"));
+        assert!(
+            !declares("  const x = parseConfig(a)", "parseConfig")
+                && !declares("  if (loadAll()) {", "loadAll")
+        );
     }
 }

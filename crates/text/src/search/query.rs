@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
-use crate::text;
+use crate::cut;
 
 /// The longest query, in characters.
 pub const MAX_QUERY_CHARS: usize = 2_000;
@@ -37,10 +37,14 @@ pub enum QueryError {
     #[error("The query is empty. Give words, an \"exact phrase\" or a /regular expression/.")]
     Empty,
     /// The query is over [`MAX_QUERY_CHARS`].
-    #[error("The query is longer than {MAX_QUERY_CHARS} characters. Give a few distinctive words or a short phrase.")]
+    #[error(
+        "The query is longer than {MAX_QUERY_CHARS} characters. Give a few distinctive words or a short phrase."
+    )]
     TooLong,
     /// The query is over [`MAX_TERMS`].
-    #[error("The query has more than {MAX_TERMS} words. Give fewer, or put them in quotes as one phrase.")]
+    #[error(
+        "The query has more than {MAX_TERMS} words. Give fewer, or put them in quotes as one phrase."
+    )]
     TooManyTerms,
     /// The pattern does not parse, for the reason given.
     #[error(
@@ -49,10 +53,14 @@ pub enum QueryError {
     )]
     BadPattern(String),
     /// The pattern is over [`MAX_PATTERN_BYTES`].
-    #[error("The regular expression compiles to more than {MAX_PATTERN_BYTES} bytes. Use smaller repetition counts.")]
+    #[error(
+        "The regular expression compiles to more than {MAX_PATTERN_BYTES} bytes. Use smaller repetition counts."
+    )]
     PatternTooLarge,
     /// The pattern would match everywhere.
-    #[error("The regular expression matches empty text. Make it need at least one character, as with + in place of *.")]
+    #[error(
+        "The regular expression matches empty text. Make it need at least one character, as with + in place of *."
+    )]
     MatchesEmpty,
 }
 
@@ -66,7 +74,7 @@ impl Query {
         if trimmed.is_empty() {
             return Err(QueryError::Empty);
         }
-        if text::longer_than(query, MAX_QUERY_CHARS) {
+        if cut::longer_than(query, MAX_QUERY_CHARS) {
             return Err(QueryError::TooLong);
         }
         match between_slashes(trimmed) {
@@ -86,7 +94,12 @@ impl Query {
 
     fn of_pattern(pattern: Regex) -> Result<Query, QueryError> {
         Ok(Query {
-            terms: vec![Term { source: String::new(), pattern, lowered: None, required: true }],
+            terms: vec![Term {
+                source: String::new(),
+                pattern,
+                lowered: None,
+                required: true,
+            }],
             verbatim: None,
         })
     }
@@ -104,8 +117,14 @@ impl Query {
         }
         match terms.as_slice() {
             [] => Err(QueryError::Empty),
-            [first, _, ..] if !first.required => Ok(Query { terms, verbatim: Some(literal(query)?) }),
-            _ => Ok(Query { terms, verbatim: None }),
+            [first, _, ..] if !first.required => Ok(Query {
+                terms,
+                verbatim: Some(literal(query)?),
+            }),
+            _ => Ok(Query {
+                terms,
+                verbatim: None,
+            }),
         }
     }
 
@@ -114,7 +133,9 @@ impl Query {
         let mut terms = Vec::new();
         let mut pieces = Vec::new();
         for (position, term) in self.terms.iter().enumerate() {
-            let breakable = !term.required && term.source.contains(is_unspaced) && text::longer_than(&term.source, 2);
+            let breakable = !term.required
+                && term.source.contains(is_unspaced)
+                && cut::longer_than(&term.source, 2);
             if breakable && is_absent(position) {
                 pieces.extend(bigrams(&term.source));
             } else {
@@ -124,15 +145,27 @@ impl Query {
         for piece in pieces.iter().take(MAX_TERMS) {
             add_term(&mut terms, piece, false).ok()?;
         }
-        (!pieces.is_empty()).then_some(Query { terms, verbatim: None })
+        (!pieces.is_empty()).then_some(Query {
+            terms,
+            verbatim: None,
+        })
     }
 }
 
 fn add_term(terms: &mut Vec<Term>, source: &str, required: bool) -> Result<(), QueryError> {
-    if !terms.iter().any(|term| term.source.eq_ignore_ascii_case(source)) {
+    if !terms
+        .iter()
+        .any(|term| term.source.eq_ignore_ascii_case(source))
+    {
         let has_only_ascii_case = source.chars().all(|c| c.is_ascii() || is_unspaced(c));
-        let lowered = has_only_ascii_case.then(|| Finder::new(&source.to_ascii_lowercase()).into_owned());
-        terms.push(Term { source: source.to_owned(), pattern: literal(source)?, lowered, required });
+        let lowered =
+            has_only_ascii_case.then(|| Finder::new(&source.to_ascii_lowercase()).into_owned());
+        terms.push(Term {
+            source: source.to_owned(),
+            pattern: literal(source)?,
+            lowered,
+            required,
+        });
     }
     Ok(())
 }
@@ -148,10 +181,13 @@ fn split(query: &str) -> Vec<(&str, bool)> {
     let mut parts = Vec::new();
     let mut rest = query;
     while !rest.is_empty() {
-        let phrase = rest.strip_prefix(['"', '“', '「']).and_then(|inside| inside.split_once(['"', '”', '」']));
+        let phrase = rest
+            .strip_prefix(['"', '“', '「'])
+            .and_then(|inside| inside.split_once(['"', '”', '」']));
         let (part, after) = phrase.unwrap_or_else(|| {
-            let (word, after) =
-                rest.split_once(|c: char| c.is_whitespace() || "，、；".contains(c)).unwrap_or((rest, ""));
+            let (word, after) = rest
+                .split_once(|c: char| c.is_whitespace() || "，、；".contains(c))
+                .unwrap_or((rest, ""));
             let bare = word.trim_matches(|c| "\"`,;?。？！".contains(c));
             (if bare.is_empty() { word } else { bare }, after)
         });
@@ -161,7 +197,9 @@ fn split(query: &str) -> Vec<(&str, bool)> {
         rest = after.trim_start();
     }
     // A stray comma or colon would match nearly every document.
-    let is_stray = |&(part, phrase): &(&str, bool)| !phrase && part.len() == 1 && !part.contains(char::is_alphanumeric);
+    let is_stray = |&(part, phrase): &(&str, bool)| {
+        !phrase && part.len() == 1 && !part.contains(char::is_alphanumeric)
+    };
     if !parts.iter().all(is_stray) {
         parts.retain(|part| !is_stray(part));
     }
@@ -194,7 +232,11 @@ fn literal(source: &str) -> Result<Regex, QueryError> {
 
 fn expression(pattern: &str, any_case: bool) -> Result<Regex, QueryError> {
     let compiled = compile(pattern, any_case || !has_capital(pattern))?;
-    if compiled.is_match("") { Err(QueryError::MatchesEmpty) } else { Ok(compiled) }
+    if compiled.is_match("") {
+        Err(QueryError::MatchesEmpty)
+    } else {
+        Ok(compiled)
+    }
 }
 
 /// Whether a pattern has a capital letter, other than in an escape such as `\S`.
@@ -207,10 +249,21 @@ fn has_capital(pattern: &str) -> bool {
 
 fn compile(pattern: &str, any_case: bool) -> Result<Regex, QueryError> {
     let mut builder = RegexBuilder::new(pattern);
-    builder.case_insensitive(any_case).multi_line(true).crlf(true).size_limit(MAX_PATTERN_BYTES);
+    builder
+        .case_insensitive(any_case)
+        .multi_line(true)
+        .crlf(true)
+        .size_limit(MAX_PATTERN_BYTES);
     builder.build().map_err(|error| match error {
         regex::Error::CompiledTooBig(_) => QueryError::PatternTooLarge,
         // The library's message draws the pattern first and gives the reason on its last line.
-        _ => QueryError::BadPattern(error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned()),
+        _ => QueryError::BadPattern(
+            error
+                .to_string()
+                .rsplit("error: ")
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        ),
     })
 }

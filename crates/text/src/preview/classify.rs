@@ -37,28 +37,62 @@ enum Look {
 
 /// Where several match, the first wins.
 const LOOKS: &[(Look, &str)] = &[
-    (Look::Log, r"^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] +\d+ )?\d\d:\d\d:\d\d"),
+    (
+        Look::Log,
+        r"^\[?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z][a-z] +\d+ )?\d\d:\d\d:\d\d",
+    ),
     (Look::Log, r"\t\d{4}-\d\d-\d\dT[\d:.]+Z |^#\d+ [\d\[]"),
-    (Look::Log, r"(^|[ \[])(INFO|DEBUG|TRACE|WARN|WARNING|ERROR)[ \]:]"),
-    (Look::Log, r"[\[(][\d.]+ ?m?s[\])]$|^\[ *\d+(%|/\d+)\]|\blevel=\w"),
-    (Look::Json, r#"^"[^"]*": ?(["\[{\d-]|true|false|null)|^\{ ?"[^"]*":|^"[^"]*",?$|^-?[\d.]+,$|^\[["\d].*\],?$"#),
-    (Look::Prose, r"^#{1,6} \S|^```|^([-*>]|\d+\.) +(\S+ \S+ \S|\*\*|`|\[|[^\x00-\x7f])|^\|.*\|$|^\*\*\S"),
-    (Look::Code, r"[;{}(\[,]$|^[)\]}]|^(//|/\*|\* |\*/|#include|#!|@\w+(\(|$)|</?[a-zA-Z!?])"),
+    (
+        Look::Log,
+        r"(^|[ \[])(INFO|DEBUG|TRACE|WARN|WARNING|ERROR)[ \]:]",
+    ),
+    (
+        Look::Log,
+        r"[\[(][\d.]+ ?m?s[\])]$|^\[ *\d+(%|/\d+)\]|\blevel=\w",
+    ),
+    (
+        Look::Json,
+        r#"^"[^"]*": ?(["\[{\d-]|true|false|null)|^\{ ?"[^"]*":|^"[^"]*",?$|^-?[\d.]+,$|^\[["\d].*\],?$"#,
+    ),
+    (
+        Look::Prose,
+        r"^#{1,6} \S|^```|^([-*>]|\d+\.) +(\S+ \S+ \S|\*\*|`|\[|[^\x00-\x7f])|^\|.*\|$|^\*\*\S",
+    ),
+    (
+        Look::Code,
+        r"[;{}(\[,]$|^[)\]}]|^(//|/\*|\* |\*/|#include|#!|@\w+(\(|$)|</?[a-zA-Z!?])",
+    ),
     (Look::Code, r"^[\w.\[\]$]+ [-+|:]?= |^[\w.]+\(.*\)$"),
-    (Look::Code, r"^(import|from|export|def|class|fn|pub|func|package|return)\b"),
-    (Look::Code, r"^(const|let|var|if|elif|else|for|while|try|with|end|fi)\b"),
+    (
+        Look::Code,
+        r"^(import|from|export|def|class|fn|pub|func|package|return)\b",
+    ),
+    (
+        Look::Code,
+        r"^(const|let|var|if|elif|else|for|while|try|with|end|fi)\b",
+    ),
     (Look::Code, r"^(- )?[a-z_][\w.-]*:( \S+)?$|^\[[\w.-]+\]$"),
-    (Look::Code, r#"^(echo|printf|local|cd|then|done|esac)\b|^\w+=["'$]"#),
-    (Look::Prose, r"([A-Za-z][a-z']*[,.;:]? ){7}|(\xe3\x80\x82|\xef\xbc\x8c)|([\xd0-\xd1][\x80-\xbf][ ,.]*){30}"),
+    (
+        Look::Code,
+        r#"^(echo|printf|local|cd|then|done|esac)\b|^\w+=["'$]"#,
+    ),
+    (
+        Look::Prose,
+        r"([A-Za-z][a-z']*[,.;:]? ){7}|(\xe3\x80\x82|\xef\xbc\x8c)|([\xd0-\xd1][\x80-\xbf][ ,.]*){30}",
+    ),
 ];
 
-static LOOK_SET: LazyLock<RegexSet> = LazyLock::new(|| pattern_set(LOOKS.iter().map(|&(_, rule)| rule)));
+static LOOK_SET: LazyLock<RegexSet> =
+    LazyLock::new(|| pattern_set(LOOKS.iter().map(|&(_, rule)| rule)));
 /// The line number that `cat -n` and file-reading tools put first.
 static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *\d+(\t|→|: |\| |:$)"));
-static FINDING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*\S+\.\w+(:\d+:\d+: \S|:\d+: [A-Za-z]|\(\d+,\d+\): |:\d+:\d+ - )"));
+static FINDING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^\s*\S+\.\w+(:\d+:\d+: \S|:\d+: [A-Za-z]|\(\d+,\d+\): |:\d+:\d+ - )")
+});
 static PATCH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^(\x1b\[[\d;]*m)*(diff --(git|cc) |@@+ -\d[\d,]* .*@@|commit [0-9a-f]{40}(?s:.*)^diff --git )")
+    pattern(
+        r"(?m)^(\x1b\[[\d;]*m)*(diff --(git|cc) |@@+ -\d[\d,]* .*@@|commit [0-9a-f]{40}(?s:.*)^diff --git )",
+    )
 });
 
 struct Sample {
@@ -72,8 +106,9 @@ struct Sample {
 
 impl Sample {
     fn of(text: &str) -> Sample {
-        let mut rows: Vec<Row> =
-            (0..RUNS).flat_map(|run| rows::after(text, text.len() / RUNS * run, ROWS_PER_RUN)).collect();
+        let mut rows: Vec<Row> = (0..RUNS)
+            .flat_map(|run| rows::after(text, text.len() / RUNS * run, ROWS_PER_RUN))
+            .collect();
         rows.sort_unstable();
         rows.dedup_by_key(|row| row.start);
         let mut lines: Vec<_> = rows.iter().map(|row| printable(row.text(text))).collect();
@@ -81,16 +116,31 @@ impl Sample {
         let percent = |count: usize| 100 * count / lines.len().max(1);
         let numbers: Vec<Option<usize>> = lines.iter().map(|line| line_number(line)).collect();
         // A file's lines are numbered one after another; a search's are not.
-        let in_sequence =
-            numbers.windows(2).filter(|pair| matches!(pair, [Some(a), Some(b)] if b.wrapping_sub(*a) == 1));
+        let in_sequence = numbers
+            .windows(2)
+            .filter(|pair| matches!(pair, [Some(a), Some(b)] if b.wrapping_sub(*a) == 1));
         let is_numbered = percent(in_sequence.count()) >= 70;
         let weighed = lines.iter().map(|line| {
-            let number = LINE_NUMBER.find(line.as_bytes()).filter(|_| is_numbered).map_or(0, |number| number.end());
+            let number = LINE_NUMBER
+                .find(line.as_bytes())
+                .filter(|_| is_numbered)
+                .map_or(0, |number| number.end());
             (look(&line[number..]), line.len().clamp(40, 200))
         });
         Sample {
-            variety: percent(lines.iter().map(|line| fingerprint(line)).collect::<FxHashSet<_>>().len()),
-            patch_like: percent(lines.iter().filter(|line| line.starts_with(['+', '-', ' ', '@'])).count()),
+            variety: percent(
+                lines
+                    .iter()
+                    .map(|line| fingerprint(line))
+                    .collect::<FxHashSet<_>>()
+                    .len(),
+            ),
+            patch_like: percent(
+                lines
+                    .iter()
+                    .filter(|line| line.starts_with(['+', '-', ' ', '@']))
+                    .count(),
+            ),
             lines: weighed.collect(),
         }
     }
@@ -104,7 +154,10 @@ impl Sample {
 }
 
 fn line_number(line: &str) -> Option<usize> {
-    line[..LINE_NUMBER.find(line.as_bytes())?.end()].trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+    line[..LINE_NUMBER.find(line.as_bytes())?.end()]
+        .trim_matches(|c: char| !c.is_ascii_digit())
+        .parse()
+        .ok()
 }
 
 fn look(line: &str) -> Look {
@@ -115,13 +168,21 @@ fn look(line: &str) -> Look {
         return Look::Hit;
     }
     let bare = line.trim();
-    let look = LOOK_SET.matches(bare.as_bytes()).iter().next().map_or(Look::Unknown, |rule| LOOKS[rule].0);
+    let look = LOOK_SET
+        .matches(bare.as_bytes())
+        .iter()
+        .next()
+        .map_or(Look::Unknown, |rule| LOOKS[rule].0);
     match rules::kind(bare) {
         _ if matches!(look, Look::Log | Look::Json) => look,
         Kind::Routine | Kind::FailedTest | Kind::LibraryFrame if look != Look::Code => Look::Log,
         Kind::Diagnostic | Kind::Error | Kind::Warning if look == Look::Prose => Look::Log,
         _ if look != Look::Prose && !bare.contains('=') && listing::parse(line).is_some() => {
-            if bare.contains(['/', '\\', '.', ' ']) { Look::Path } else { Look::Word }
+            if bare.contains(['/', '\\', '.', ' ']) {
+                Look::Path
+            } else {
+                Look::Word
+            }
         }
         Kind::Plain | Kind::Mention => look,
         _ if look == Look::Unknown => Look::Log,
@@ -148,19 +209,38 @@ pub fn classify(text: &str, failed: bool) -> Content {
     if sample.share(&[Look::Hit]) >= 40 && !ends_in_failure {
         return Content::Search;
     }
-    if sample.share(&[Look::Path]) >= 20 && sample.share(&[Look::Path, Look::Word]) >= 60 && !ends_in_failure {
+    if sample.share(&[Look::Path]) >= 20
+        && sample.share(&[Look::Path, Look::Word]) >= 60
+        && !ends_in_failure
+    {
         return Content::Listing;
     }
-    let (code, prose) = (sample.share(&[Look::Code, Look::Json]), sample.share(&[Look::Prose]));
+    let (code, prose) = (
+        sample.share(&[Look::Code, Look::Json]),
+        sample.share(&[Look::Prose]),
+    );
     let log = sample.share(&[Look::Log, Look::Finding]);
     // Programs print sentences too, but the same ones over and over.
     let is_repetitive = sample.variety < 40;
-    if code + prose >= 45 && log < if failed { 5 } else { 15 } && !ends_in_failure && (code > prose || !is_repetitive) {
-        return if code > prose { Content::Code } else { Content::Prose };
+    if code + prose >= 45
+        && log < if failed { 5 } else { 15 }
+        && !ends_in_failure
+        && (code > prose || !is_repetitive)
+    {
+        return if code > prose {
+            Content::Code
+        } else {
+            Content::Prose
+        };
     }
     let is_log = log >= 15 || is_repetitive && prose >= 45;
     let has_kind = |wanted: fn(Kind) -> bool| {
-        signals::ends(text).iter().any(|part| signals::scan(part).lines.iter().any(|signal| wanted(signal.kind)))
+        signals::ends(text).iter().any(|part| {
+            signals::scan(part)
+                .lines
+                .iter()
+                .any(|signal| wanted(signal.kind))
+        })
     };
     if failed || ends_in_failure || has_kind(Kind::is_verdict) {
         Content::FailingLog
@@ -177,7 +257,12 @@ pub fn classify(text: &str, failed: bool) -> Content {
 fn ends_in_failure(text: &str) -> bool {
     rows::before(text, text.len(), 16).any(|row| {
         let line = clean(row.text(text));
-        let is_report = matches!(rules::kind(&line), Kind::Summary | Kind::FailedTest) || line.starts_with("##[error]");
-        is_report && !matches!(look(&line), Look::Hit | Look::Code | Look::Prose | Look::Json)
+        let is_report = matches!(rules::kind(&line), Kind::Summary | Kind::FailedTest)
+            || line.starts_with("##[error]");
+        is_report
+            && !matches!(
+                look(&line),
+                Look::Hit | Look::Code | Look::Prose | Look::Json
+            )
     })
 }

@@ -70,11 +70,15 @@ impl<'a> Visitor<'a> for Children<'a> {
 fn opens_json(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(200)];
     start.starts_with(['{', '[']) && start.trim_end().len() > 2 && {
-        let first = Deserializer::from_str(start).into_iter::<&RawValue>().next();
+        let first = Deserializer::from_str(start)
+            .into_iter::<&RawValue>()
+            .next();
         match first {
-            Some(Ok(value)) => {
-                start[value.get().len()..].trim_start_matches([' ', ',']).lines().next().is_none_or(str::is_empty)
-            }
+            Some(Ok(value)) => start[value.get().len()..]
+                .trim_start_matches([' ', ','])
+                .lines()
+                .next()
+                .is_none_or(str::is_empty),
             Some(Err(error)) => error.is_eof(),
             None => false,
         }
@@ -84,8 +88,10 @@ fn opens_json(text: &str) -> bool {
 /// Where the JSON starts, after any header.
 pub(in crate::preview) fn payload_start(text: &str) -> Option<usize> {
     let start = &text[..text.floor_char_boundary(2_000)];
-    let starts =
-        start.lines().take(MAX_HEADER_LINES).map(|line| offset_in(text, line.trim_start_matches([' ', '\u{feff}'])));
+    let starts = start
+        .lines()
+        .take(MAX_HEADER_LINES)
+        .map(|line| offset_in(text, line.trim_start_matches([' ', '\u{feff}'])));
     starts.into_iter().find(|&at| opens_json(&text[at..]))
 }
 
@@ -100,7 +106,9 @@ pub(super) fn values(text: &str, start: usize) -> (Children<'_>, Vec<&str>) {
     let mut attempt_bytes = 8 * text.len();
     while !rest.is_empty() {
         let mut stream = Deserializer::from_str(rest).into_iter::<&RawValue>();
-        let parsed = (attempt_bytes > 0 && opens_json(rest)).then(|| stream.next()).flatten();
+        let parsed = (attempt_bytes > 0 && opens_json(rest))
+            .then(|| stream.next())
+            .flatten();
         let length = match parsed {
             Some(Ok(value)) => {
                 values.push(None, value.get());
@@ -108,7 +116,11 @@ pub(super) fn values(text: &str, start: usize) -> (Children<'_>, Vec<&str>) {
             }
             failed => {
                 if let Some(Err(error)) = failed {
-                    let read = rest.split_inclusive('\n').take(error.line()).map(str::len).sum();
+                    let read = rest
+                        .split_inclusive('\n')
+                        .take(error.line())
+                        .map(str::len)
+                        .sum();
                     attempt_bytes = attempt_bytes.saturating_sub(read);
                 }
                 let line = rest.lines().next().unwrap_or(rest);
@@ -126,10 +138,21 @@ pub(super) fn values(text: &str, start: usize) -> (Children<'_>, Vec<&str>) {
 impl<'a> Node<'a> {
     /// The sample of `text`, whose top-level values are `values`. Several are the items of a root that is the text.
     pub fn root(text: &'a str, values: Children<'a>) -> Option<Node<'a>> {
-        let mut root = Node { key: None, raw: text, line: 1, is_major: true, child_count: 0, children: Vec::new() };
+        let mut root = Node {
+            key: None,
+            raw: text,
+            line: 1,
+            is_major: true,
+            child_count: 0,
+            children: Vec::new(),
+        };
         let is_single = values.count == 1;
         root.adopt(values, text.len(), usize::from(!is_single));
-        if is_single { root.children.pop() } else { (root.child_count > 0).then_some(root) }
+        if is_single {
+            root.children.pop()
+        } else {
+            (root.child_count > 0).then_some(root)
+        }
     }
 
     fn adopt(&mut self, children: Children<'a>, text_bytes: usize, depth: usize) {
@@ -143,15 +166,28 @@ impl<'a> Node<'a> {
             line += line_ends(&self.raw[counted_to..start]);
             counted_to = start;
             let is_major = raw.len() >= text_bytes / 3;
-            let mut child = Node { key, raw, line, is_major, child_count: 0, children: Vec::new() };
+            let mut child = Node {
+                key,
+                raw,
+                line,
+                is_major,
+                child_count: 0,
+                children: Vec::new(),
+            };
             if child.is_container() {
-                let mut inner = Deserializer::from_str(raw).deserialize_any(Children::default()).unwrap_or_default();
+                let mut inner = Deserializer::from_str(raw)
+                    .deserialize_any(Children::default())
+                    .unwrap_or_default();
                 // Past the first few, a child is only ever shown in brief.
                 let is_brief = self.children.len() >= MINOR_ITEMS && key.is_none();
                 if depth >= MAX_DEPTH {
                     inner.first.clear();
                 }
-                child.adopt(inner, text_bytes, if is_brief { MAX_DEPTH } else { depth + 1 });
+                child.adopt(
+                    inner,
+                    text_bytes,
+                    if is_brief { MAX_DEPTH } else { depth + 1 },
+                );
             }
             self.children.push(child);
         }
@@ -162,6 +198,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_object(&self) -> bool {
-        self.children.first().map_or(self.raw.starts_with('{'), |child| child.key.is_some())
+        self.children
+            .first()
+            .map_or(self.raw.starts_with('{'), |child| child.key.is_some())
     }
 }

@@ -5,14 +5,21 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::{counted, units};
-use crate::text::grouped;
+use crate::cut::grouped;
 
 /// Each folder gets to show this many names before any shows more.
 const NAMES_PER_ROUND: usize = 16;
 /// Room for the closing line that counts what is left out.
 const FOOTER_CHARS: usize = 50;
 /// Folders whose files are shown last.
-const GENERATED: [&str; 6] = ["node_modules", ".git", "target", "dist", "__pycache__", ".venv"];
+const GENERATED: [&str; 6] = [
+    "node_modules",
+    ".git",
+    "target",
+    "dist",
+    "__pycache__",
+    ".venv",
+];
 
 /// A file to show.
 pub(super) struct File {
@@ -27,10 +34,21 @@ pub(super) struct File {
 impl File {
     pub fn new(path: &str, note: &str, line: usize) -> File {
         let path = path.strip_prefix("./").unwrap_or(path);
-        let (folder, name) =
-            path.split_at(path.trim_end_matches(['/', '\\']).rfind(['/', '\\']).map_or(0, |at| at + 1));
-        let label = if note.is_empty() { name.to_owned() } else { format!("{name} ({note})") };
-        File { folder: folder.to_owned(), label, line }
+        let (folder, name) = path.split_at(
+            path.trim_end_matches(['/', '\\'])
+                .rfind(['/', '\\'])
+                .map_or(0, |at| at + 1),
+        );
+        let label = if note.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{name} ({note})")
+        };
+        File {
+            folder: folder.to_owned(),
+            label,
+            line,
+        }
     }
 }
 
@@ -57,7 +75,11 @@ impl<'a> Folders<'a> {
         for (index, file) in files.iter().enumerate() {
             let position = *positions.entry(&file.folder).or_insert(folders.len());
             if position == folders.len() {
-                folders.push(Folder { path: &file.folder, files: Vec::new(), shown: 0 });
+                folders.push(Folder {
+                    path: &file.folder,
+                    files: Vec::new(),
+                    shown: 0,
+                });
             }
             folders[position].files.push(index);
         }
@@ -66,9 +88,12 @@ impl<'a> Folders<'a> {
 
         let mut order = Vec::new();
         for (position, folder) in folders.iter().enumerate() {
-            let generated = folder.path[root.len()..].split(['/', '\\']).any(|part| GENERATED.contains(&part));
+            let generated = folder.path[root.len()..]
+                .split(['/', '\\'])
+                .any(|part| GENERATED.contains(&part));
             // Where not all fit, a folder with a short path and many files shows the most names for its room.
-            let path_cost = (folder.path.len() - root.len()) / folder.files.len().min(NAMES_PER_ROUND);
+            let path_cost =
+                (folder.path.len() - root.len()) / folder.files.len().min(NAMES_PER_ROUND);
             let rounds = folder.files.len().div_ceil(NAMES_PER_ROUND);
             order.extend((0..rounds).map(|round| (generated, round, path_cost / 16, position)));
         }
@@ -79,31 +104,55 @@ impl<'a> Folders<'a> {
                 let mut cost = units(&files[index].label) + ", ".len();
                 if folder.shown == 0 {
                     cost += units(&heading(folder, root, files));
-                    cost += if folder.files.len() > 1 { more(folder.files.len()).len() } else { 0 };
+                    cost += if folder.files.len() > 1 {
+                        more(folder.files.len()).len()
+                    } else {
+                        0
+                    };
                 }
-                let Some(left) = room.checked_sub(cost) else { break };
+                let Some(left) = room.checked_sub(cost) else {
+                    break;
+                };
                 folder.shown += 1;
                 let is_complete = folder.shown > 1 && folder.shown == folder.files.len();
-                room = left + if is_complete { more(folder.files.len()).len() } else { 0 };
+                room = left
+                    + if is_complete {
+                        more(folder.files.len()).len()
+                    } else {
+                        0
+                    };
             }
         }
         folders.retain(|folder| folder.shown > 0);
-        Folders { files, root, folders }
+        Folders {
+            files,
+            root,
+            folders,
+        }
     }
 
     /// The positions of the files that are shown.
     pub fn shown(&self) -> impl Iterator<Item = usize> {
-        self.folders.iter().flat_map(|folder| folder.files[..folder.shown].iter().copied())
+        self.folders
+            .iter()
+            .flat_map(|folder| folder.files[..folder.shown].iter().copied())
     }
 
     /// A line for each folder with its names. A file for which `details` has lines goes below, with those.
     pub fn render(&self, details: impl Fn(usize) -> Vec<String>) -> String {
-        let mut output = if self.root.is_empty() { String::new() } else { format!("Under {}\n", self.root) };
+        let mut output = if self.root.is_empty() {
+            String::new()
+        } else {
+            format!("Under {}\n", self.root)
+        };
         for folder in &self.folders {
             if let [index] = folder.files[..] {
                 let File { label, line, .. } = &self.files[index];
-                let whole =
-                    format!("{line}| {}{label} {}", &folder.path[self.root.len()..], details(index).join("\n  "));
+                let whole = format!(
+                    "{line}| {}{label} {}",
+                    &folder.path[self.root.len()..],
+                    details(index).join("\n  ")
+                );
                 let _ = writeln!(output, "{}", whole.trim_end());
                 continue;
             }
@@ -117,13 +166,30 @@ impl<'a> Folders<'a> {
                 }
             }
             let hidden = folder.files.len() - folder.shown;
-            let more = if hidden > 0 { more(hidden) } else { String::new() };
-            let line = format!("{}{}{more}", heading(folder, self.root, self.files), names.join(", "));
+            let more = if hidden > 0 {
+                more(hidden)
+            } else {
+                String::new()
+            };
+            let line = format!(
+                "{}{}{more}",
+                heading(folder, self.root, self.files),
+                names.join(", ")
+            );
             let _ = writeln!(output, "{}{below}", line.trim_end());
         }
-        let elsewhere = self.files.len() - self.folders.iter().map(|folder| folder.files.len()).sum::<usize>();
+        let elsewhere = self.files.len()
+            - self
+                .folders
+                .iter()
+                .map(|folder| folder.files.len())
+                .sum::<usize>();
         if elsewhere > 0 {
-            let _ = writeln!(output, "… and {} in other folders", counted(elsewhere, "file"));
+            let _ = writeln!(
+                output,
+                "… and {} in other folders",
+                counted(elsewhere, "file")
+            );
         }
         output
     }
@@ -131,7 +197,11 @@ impl<'a> Folders<'a> {
 
 fn heading(folder: &Folder<'_>, root: &str, files: &[File]) -> String {
     let path = &folder.path[root.len()..];
-    format!("{}| {}: ", files[folder.files[0]].line, if path.is_empty() { "./" } else { path })
+    format!(
+        "{}| {}: ",
+        files[folder.files[0]].line,
+        if path.is_empty() { "./" } else { path }
+    )
 }
 
 fn more(count: usize) -> String {
@@ -142,8 +212,19 @@ fn more(count: usize) -> String {
 fn common_root<'a>(folders: &[Folder<'a>]) -> &'a str {
     let mut root = folders.first().map_or("", |folder| folder.path);
     for folder in folders {
-        let shared = root.bytes().zip(folder.path.bytes()).take_while(|(a, b)| a == b).count();
-        root = &root[..root.as_bytes()[..shared].iter().rposition(|byte| b"/\\".contains(byte)).map_or(0, |at| at + 1)];
+        let shared = root
+            .bytes()
+            .zip(folder.path.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
+        root = &root[..root.as_bytes()[..shared]
+            .iter()
+            .rposition(|byte| b"/\\".contains(byte))
+            .map_or(0, |at| at + 1)];
     }
-    if root.len() * folders.len().saturating_sub(1) > 40 { root } else { "" }
+    if root.len() * folders.len().saturating_sub(1) > 40 {
+        root
+    } else {
+        ""
+    }
 }

@@ -55,13 +55,19 @@ pub(super) fn offset_in(text: &str, part: &str) -> usize {
 /// The lines that a reader sees from byte `from` on, among the next `steps` rows.
 pub(super) fn after(text: &str, from: usize, steps: usize) -> impl Iterator<Item = Row> {
     let row_at = move |at: usize| (at < text.len()).then(|| Row::around(text, at));
-    visible(text, std::iter::successors(row_at(from), move |row| row_at(row.end + 1)).take(steps))
+    visible(
+        text,
+        std::iter::successors(row_at(from), move |row| row_at(row.end + 1)).take(steps),
+    )
 }
 
 /// The lines that a reader sees before byte `to`, nearest first, among the previous `steps` rows.
 pub(super) fn before(text: &str, to: usize, steps: usize) -> impl Iterator<Item = Row> {
     let row_before = move |at: usize| at.checked_sub(1).map(|at| Row::around(text, at));
-    visible(text, std::iter::successors(row_before(to), move |row| row_before(row.start)).take(steps))
+    visible(
+        text,
+        std::iter::successors(row_before(to), move |row| row_before(row.start)).take(steps),
+    )
 }
 
 fn visible(text: &str, rows: impl Iterator<Item = Row>) -> impl Iterator<Item = Row> {

@@ -13,13 +13,14 @@ use super::{
     rules::Kind,
     signals, units,
 };
-use crate::text::{self, grouped};
+use crate::cut::{self, grouped};
 
 /// A string without spaces may be an id, path or URL. Up to this size it is shown whole, and beyond it not at all.
 const MAX_ID_CHARS: usize = 200;
 /// Fields that tell records apart, most telling first. `user_id` and `userId` count as `id`.
 const NAMING_KEYS: [&str; 14] = [
-    "id", "number", "name", "title", "path", "file", "key", "status", "state", "level", "message", "msg", "type", "url",
+    "id", "number", "name", "title", "path", "file", "key", "status", "state", "level", "message",
+    "msg", "type", "url",
 ];
 const BRIEF_FIELDS: usize = 3;
 const BRIEF_STRING_CHARS: usize = 60;
@@ -58,24 +59,53 @@ pub(super) fn outline(text: &str, room: usize) -> Option<String> {
         1 => "JSON, abridged at each …:\n".to_owned(),
         count => format!("{}, abridged at each …:\n", counted(count, "JSON value")),
     };
-    let errors = if values.count > 1 { logged_errors(text, room / 3) } else { String::new() };
+    let errors = if values.count > 1 {
+        logged_errors(text, room / 3)
+    } else {
+        String::new()
+    };
     let root = Node::root(text, values)?;
     let others = errors + &surroundings(text, &others, room);
     let room = room.checked_sub(units(&title) + units(&others) + 1)?;
     let within = |detail: Detail, room: usize| {
-        let mut writer = Writer { output: String::new(), detail, max_bytes: room.saturating_mul(3) };
+        let mut writer = Writer {
+            output: String::new(),
+            detail,
+            max_bytes: room.saturating_mul(3),
+        };
         writer.value(&root, detail.depth);
-        (writer.output.len() <= writer.max_bytes && units(&writer.output) <= room).then_some(writer.output)
+        (writer.output.len() <= writer.max_bytes && units(&writer.output) <= room)
+            .then_some(writer.output)
     };
-    let ladder = LADDER.map(|(depth, fields, string_chars)| Detail { depth, fields, string_chars, briefs: 0 });
+    let ladder = LADDER.map(|(depth, fields, string_chars)| Detail {
+        depth,
+        fields,
+        string_chars,
+        briefs: 0,
+    });
     // The first record leaves room to name the others, if there are others to name.
     let fits = |detail: &Detail| {
-        within(*detail, room / 2).is_some() || within(Detail { briefs: MAX_CHILDREN, ..*detail }, room).is_some()
+        within(*detail, room / 2).is_some()
+            || within(
+                Detail {
+                    briefs: MAX_CHILDREN,
+                    ..*detail
+                },
+                room,
+            )
+            .is_some()
     };
-    let detail = ladder.into_iter().find(fits).unwrap_or(ladder[LADDER.len() - 1]);
+    let detail = ladder
+        .into_iter()
+        .find(fits)
+        .unwrap_or(ladder[LADDER.len() - 1]);
     let counts: Vec<usize> = (1..=MAX_CHILDREN).collect();
-    let briefs = counts.partition_point(|&briefs| within(Detail { briefs, ..detail }, room).is_some());
-    Some(format!("{title}{}\n{others}", within(Detail { briefs, ..detail }, room)?))
+    let briefs =
+        counts.partition_point(|&briefs| within(Detail { briefs, ..detail }, room).is_some());
+    Some(format!(
+        "{title}{}\n{others}",
+        within(Detail { briefs, ..detail }, room)?
+    ))
 }
 
 /// The records of a structured log that are at the error level.
@@ -104,7 +134,9 @@ impl Writer {
         }
         let (detailed, briefs) = match (node.is_object(), node.is_major) {
             _ if depth == 0 => (0, 0),
-            (true, true) if node.child_count > 40 && node.children.iter().all(Node::is_container) => {
+            (true, true)
+                if node.child_count > 40 && node.children.iter().all(Node::is_container) =>
+            {
                 (1, self.detail.briefs)
             }
             (true, true) => (self.detail.fields, self.detail.briefs),
@@ -120,7 +152,10 @@ impl Writer {
                 return;
             }
             self.output.push_str(if index > 0 { "," } else { "" });
-            if node.is_major && node.child_count > 1 && child.is_container() && (index >= detailed || !node.is_object())
+            if node.is_major
+                && node.child_count > 1
+                && child.is_container()
+                && (index >= detailed || !node.is_object())
             {
                 let _ = write!(self.output, "\n{}| ", child.line);
             }
@@ -142,7 +177,11 @@ impl Writer {
         let _ = match (shown, node.child_count - shown) {
             (_, 0) => Ok(()),
             (0, hidden) => write!(self.output, "…{}", counted(hidden, noun)),
-            (_, hidden) => write!(self.output, ",…{}", counted(hidden, &format!("more {noun}"))),
+            (_, hidden) => write!(
+                self.output,
+                ",…{}",
+                counted(hidden, &format!("more {noun}"))
+            ),
         };
         self.output.push(if node.is_object() { '}' } else { ']' });
     }
@@ -152,7 +191,11 @@ impl Writer {
         if !node.is_container() {
             return self.scalar(node.raw, BRIEF_STRING_CHARS);
         }
-        let mut fields: Vec<&Node<'_>> = node.children.iter().filter(|child| !child.is_container()).collect();
+        let mut fields: Vec<&Node<'_>> = node
+            .children
+            .iter()
+            .filter(|child| !child.is_container())
+            .collect();
         fields.sort_by_cached_key(|field| naming_rank(field.key.unwrap_or_default()));
         fields.truncate(BRIEF_FIELDS);
         if fields.is_empty() {
@@ -164,7 +207,11 @@ impl Writer {
             self.key(field);
             self.scalar(field.raw, BRIEF_STRING_CHARS);
         }
-        self.output.push_str(if fields.len() < node.child_count { ",…" } else { "" });
+        self.output.push_str(if fields.len() < node.child_count {
+            ",…"
+        } else {
+            ""
+        });
         self.output.push(if node.is_object() { '}' } else { ']' });
     }
 
@@ -177,10 +224,14 @@ impl Writer {
 
     /// A string is cut only between words, or in a script that has no spaces.
     fn scalar(&mut self, raw: &str, chars: usize) {
-        let start = text::head(raw, chars + 2);
-        let longest_id = text::head(raw, MAX_ID_CHARS + 2);
-        let is_id = longest_id.len() == raw.len() && !raw.contains(' ') && (raw.is_ascii() || raw.contains(['/', '.']));
-        let cut = start.rfind(|c: char| c == ' ' || !c.is_ascii()).max(start.rfind("\\n"));
+        let start = cut::head(raw, chars + 2);
+        let longest_id = cut::head(raw, MAX_ID_CHARS + 2);
+        let is_id = longest_id.len() == raw.len()
+            && !raw.contains(' ')
+            && (raw.is_ascii() || raw.contains(['/', '.']));
+        let cut = start
+            .rfind(|c: char| c == ' ' || !c.is_ascii())
+            .max(start.rfind("\\n"));
         let _ = match cut.or_else(|| longest_id.find(' ')) {
             _ if start.len() == raw.len() || is_id => write!(self.output, "{raw}"),
             Some(cut) => write!(self.output, "{}…\"", &raw[..cut]),
@@ -192,7 +243,15 @@ impl Writer {
 /// Lower for a key that tells more. An exact name beats one that only ends with it.
 fn naming_rank(quoted_key: &str) -> usize {
     let key = quoted_key.trim_matches('"');
-    let last_word = &key[key.rfind(|c: char| c.is_ascii_uppercase() || c == '_').unwrap_or(0)..];
-    let rank = |word: &str| NAMING_KEYS.iter().position(|name| name.eq_ignore_ascii_case(word));
-    rank(key).or_else(|| Some(NAMING_KEYS.len() + rank(last_word.trim_start_matches('_'))?)).unwrap_or(usize::MAX)
+    let last_word = &key[key
+        .rfind(|c: char| c.is_ascii_uppercase() || c == '_')
+        .unwrap_or(0)..];
+    let rank = |word: &str| {
+        NAMING_KEYS
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(word))
+    };
+    rank(key)
+        .or_else(|| Some(NAMING_KEYS.len() + rank(last_word.trim_start_matches('_'))?))
+        .unwrap_or(usize::MAX)
 }

@@ -50,8 +50,10 @@ impl<T> Picker<T> {
     /// Offers `item`, which shows `line`. Items of one `group` make room for other things as more of them are chosen.
     pub fn offer(&mut self, item: T, line: &str, weight: f32, group: Option<usize>) {
         let words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let words = words.filter(|word| word.len() > 2 && !word.starts_with(|c: char| c.is_ascii_digit()));
-        self.queue.push((weight.to_bits(), Reverse(self.offers.len())));
+        let words =
+            words.filter(|word| word.len() > 2 && !word.starts_with(|c: char| c.is_ascii_digit()));
+        self.queue
+            .push((weight.to_bits(), Reverse(self.offers.len())));
         self.offers.push(Offer {
             item: Some(item),
             line: hash((line, 0)),
@@ -70,7 +72,11 @@ impl<T> Picker<T> {
             if worth < floor || self.shown.contains(&offer.line) {
                 continue;
             }
-            if self.queue.peek().is_some_and(|&next| next > (worth.to_bits(), Reverse(index))) {
+            if self
+                .queue
+                .peek()
+                .is_some_and(|&next| next > (worth.to_bits(), Reverse(index)))
+            {
                 self.queue.push((worth.to_bits(), Reverse(index)));
             } else if let Some(item) = offer.item.take().filter(&mut accept) {
                 self.shown.extend(offer.words.iter().chain([&offer.line]));
@@ -85,14 +91,31 @@ impl<T> Picker<T> {
     }
 
     fn worth(&self, offer: &Offer<T>) -> f32 {
-        let new_words = offer.words.iter().filter(|word| !self.shown.contains(word)).count();
+        let new_words = offer
+            .words
+            .iter()
+            .filter(|word| !self.shown.contains(word))
+            .count();
         // One new name among familiar words is already news, hence the root.
         let novelty = (new_words as f32 / offer.words.len().max(1) as f32).sqrt();
-        let crowd = offer.group.and_then(|group| self.chosen_per_group.get(&group)).copied().unwrap_or(0.0);
-        let echoes = self.chosen_per_wording.get(&offer.wording).copied().unwrap_or(0.0);
+        let crowd = offer
+            .group
+            .and_then(|group| self.chosen_per_group.get(&group))
+            .copied()
+            .unwrap_or(0.0);
+        let echoes = self
+            .chosen_per_wording
+            .get(&offer.wording)
+            .copied()
+            .unwrap_or(0.0);
         // Lines that repeat a wording with no new word in it are a counter or a progress report.
-        let echo = if new_words == 0 { echoes * echoes } else { ECHO * echoes.sqrt() };
-        offer.weight * (STALE_SHARE + (1.0 - STALE_SHARE) * novelty) / (1.0 + CROWDING * crowd + echo)
+        let echo = if new_words == 0 {
+            echoes * echoes
+        } else {
+            ECHO * echoes.sqrt()
+        };
+        offer.weight * (STALE_SHARE + (1.0 - STALE_SHARE) * novelty)
+            / (1.0 + CROWDING * crowd + echo)
     }
 }
 

@@ -24,7 +24,9 @@ struct Rule {
 const RULES: [Rule; 7] = [
     // Keys with a prefix that is also an ordinary word or abbreviation.
     Rule {
-        hints: &["sk-", "sk_", "rk_", "xai-", "hf_", "npm_", "pypi-", "glpat-", "xox", "xapp-", "whsec_"],
+        hints: &[
+            "sk-", "sk_", "rk_", "xai-", "hf_", "npm_", "pypi-", "glpat-", "xox", "xapp-", "whsec_",
+        ],
         pattern: r"(?:\b|\\[nt])((?:sk-|xai-|pypi-|glpat-|xox[abeprs]-|xapp-)[\w-]{20,}|(?:[sr]k_(?:live|test)|gsk|hf|npm|whsec)_[[:alnum:]]{20,})",
         is_secret: is_random,
     },
@@ -75,7 +77,17 @@ const RULES: [Rule; 7] = [
     },
     // A value whose name says that it is secret.
     Rule {
-        hints: &["key", "secret", "token", "pass", "pwd", "credential", "密码", "密碼", "密钥"],
+        hints: &[
+            "key",
+            "secret",
+            "token",
+            "pass",
+            "pwd",
+            "credential",
+            "密码",
+            "密碼",
+            "密钥",
+        ],
         pattern: concat!(
             r"(?i)(?:(?:api|access|secret|private|auth|account|signing|encryption|master|license|app)[_-]?key(?:_base)?",
             r"|secret|token|pass(?:word|wd|phrase)|_pass|_pwd|credentials?|密码|密碼|密钥)",
@@ -89,15 +101,26 @@ const RULES: [Rule; 7] = [
     Rule {
         hints: &["password=", "passwd="],
         pattern: r#"PASSW(?:OR)?D=["']?([[:graph:]&&[^"'`\\,;&()]]{4,})(?:[\s"'\\;&]|$)"#,
-        is_secret: |password| !is_placeholder(password) && !password.to_lowercase().contains("passw"),
+        is_secret: |password| {
+            !is_placeholder(password) && !password.to_lowercase().contains("passw")
+        },
     },
 ];
 
 /// Finds the hints of all rules in one pass, with the rule that each belongs to.
 static HINTS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let (hints, rules): (Vec<&str>, Vec<usize>) =
-        RULES.iter().enumerate().flat_map(|(index, rule)| rule.hints.iter().map(move |hint| (*hint, index))).unzip();
-    (AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("the hints are few and short"), rules)
+    let (hints, rules): (Vec<&str>, Vec<usize>) = RULES
+        .iter()
+        .enumerate()
+        .flat_map(|(index, rule)| rule.hints.iter().map(move |hint| (*hint, index)))
+        .unzip();
+    (
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(hints)
+            .expect("the hints are few and short"),
+        rules,
+    )
 });
 
 static PATTERNS: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
@@ -139,36 +162,54 @@ fn find(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     for (index, rule) in RULES.iter().enumerate().filter(|(index, _)| hinted[*index]) {
         // Without Unicode classes the patterns are much quicker to build, and credentials are ASCII.
-        let build = || RegexBuilder::new(rule.pattern).unicode(false).build().expect("the patterns are valid");
-        let matches = PATTERNS[index].get_or_init(build).captures_iter(text.as_bytes());
-        let candidates = matches.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()));
-        secrets.extend(
-            candidates.filter(|at| text.get(at.clone()).is_some_and(|it| !it.contains(MASK) && (rule.is_secret)(it))),
-        );
+        let build = || {
+            RegexBuilder::new(rule.pattern)
+                .unicode(false)
+                .build()
+                .expect("the patterns are valid")
+        };
+        let matches = PATTERNS[index]
+            .get_or_init(build)
+            .captures_iter(text.as_bytes());
+        let candidates =
+            matches.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()));
+        secrets.extend(candidates.filter(|at| {
+            text.get(at.clone())
+                .is_some_and(|it| !it.contains(MASK) && (rule.is_secret)(it))
+        }));
     }
     secrets
 }
 
 /// Whether some long stretch of `value` changes between digits and cases as often as a generated key does.
 fn is_random(value: &str) -> bool {
-    value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).any(|run| {
-        let has_digit = run.iter().any(u8::is_ascii_digit);
-        let humps = run.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
-        (run.len() >= 12 && has_digit) || (run.len() >= 16 && humps * 5 > run.len())
-    })
+    value
+        .as_bytes()
+        .split(|byte| !byte.is_ascii_alphanumeric())
+        .any(|run| {
+            let has_digit = run.iter().any(u8::is_ascii_digit);
+            let humps = run
+                .windows(2)
+                .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+                .count();
+            (run.len() >= 12 && has_digit) || (run.len() >= 16 && humps * 5 > run.len())
+        })
 }
 
 /// Whether `value` stands for a credential: a variable, a template or a blank to fill in.
 fn is_placeholder(value: &str) -> bool {
     let value = value.to_lowercase();
     value.starts_with(['$', '<', '{', '[', '*', '…'])
-        || ["${", "%s", "%(", "...", "xxxx", "your", "masked"].iter().any(|blank| value.contains(blank))
+        || ["${", "%s", "%(", "...", "xxxx", "your", "masked"]
+            .iter()
+            .any(|blank| value.contains(blank))
         || matches!(value.as_str(), "password" | "pass" | "token" | "secret")
 }
 
 /// Whether `value` is a credential itself, rather than a number, a path, or code that yields one.
 fn is_literal(value: &str) -> bool {
-    let is_code = value.contains(['(', '[', '<', '{']) || value.contains("::") || value.contains("://");
+    let is_code =
+        value.contains(['(', '[', '<', '{']) || value.contains("::") || value.contains("://");
     let is_path = value.starts_with(['.', '~']) || (value.starts_with('/') && !is_random(value));
     let is_number = !value.contains(|c: char| c.is_ascii_alphabetic());
     let is_name = value.contains(['.', '_']) && value.split(['.', '_', '?', '!']).all(is_word);
@@ -177,7 +218,8 @@ fn is_literal(value: &str) -> bool {
     }
     let inner = value.trim_matches(|c: char| !c.is_ascii_alphanumeric());
     let is_long_name = inner.len() > 9 && is_word(inner);
-    is_random(value) || (!is_long_name && inner.contains(|c: char| c.is_ascii_digit() || "@#%^!$".contains(c)))
+    is_random(value)
+        || (!is_long_name && inner.contains(|c: char| c.is_ascii_digit() || "@#%^!$".contains(c)))
 }
 
 /// Whether `part` could be part of an identifier: letters, with at most one short number as in `sha256Sum`.
@@ -192,7 +234,10 @@ mod tests {
 
     /// Made at run time, so that no scanner finds a key in this file.
     fn fake(prefix: &str, length: usize) -> String {
-        prefix.chars().chain("Zq7Lm2Xv9Rt4".chars().cycle().take(length)).collect()
+        prefix
+            .chars()
+            .chain("Zq7Lm2Xv9Rt4".chars().cycle().take(length))
+            .collect()
     }
 
     /// Checks that `secret` is masked where `template` has `§`, and that nothing else changes.
@@ -204,10 +249,32 @@ mod tests {
 
     #[test]
     fn keys_with_a_known_prefix_are_masked_anywhere() {
-        let prefixes = ["sk-", "sk-ant-api03-", "sk_live_", "ghp_", "github_pat_", "xoxb-12-", "AIza", "hf_", "glpat-"];
-        let others = [fake("AKIA", 16).to_uppercase(), [fake("eyJ", 20), fake("eyJ", 30), fake("", 40)].join(".")];
-        for key in prefixes.map(|prefix| fake(prefix, 36)).iter().chain(&others) {
-            for template in ["§", "密钥是§，别外传", r#"{"out":"a\n§\n"}"#, "API_KEY=§ and §."] {
+        let prefixes = [
+            "sk-",
+            "sk-ant-api03-",
+            "sk_live_",
+            "ghp_",
+            "github_pat_",
+            "xoxb-12-",
+            "AIza",
+            "hf_",
+            "glpat-",
+        ];
+        let others = [
+            fake("AKIA", 16).to_uppercase(),
+            [fake("eyJ", 20), fake("eyJ", 30), fake("", 40)].join("."),
+        ];
+        for key in prefixes
+            .map(|prefix| fake(prefix, 36))
+            .iter()
+            .chain(&others)
+        {
+            for template in [
+                "§",
+                "密钥是§，别外传",
+                r#"{"out":"a\n§\n"}"#,
+                "API_KEY=§ and §.",
+            ] {
                 assert_masked(template, key);
             }
         }
@@ -232,8 +299,12 @@ mod tests {
 
     #[test]
     fn short_passwords_are_masked_where_nothing_else_can_stand() {
-        for template in ["postgres://app:§@db:5432/app", "redis://:§@cache", "DB_PASSWORD=§ make", "curl -u me:§ db"]
-        {
+        for template in [
+            "postgres://app:§@db:5432/app",
+            "redis://:§@cache",
+            "DB_PASSWORD=§ make",
+            "curl -u me:§ db",
+        ] {
             for password in ["hunter", "p@ss!2024"] {
                 assert_masked(template, password);
             }
@@ -245,10 +316,16 @@ mod tests {
         let [begin, end] = ["BEGIN", "END"].map(|edge| format!("-----{edge} RSA PRIVATE KEY-----"));
         for line_end in ["\n", "\r\n", "\\n", " "] {
             let lines = [fake("", 64), fake("", 64)].join(line_end);
-            assert_masked(&format!("{begin}{line_end}§{line_end}{end} done"), &format!("{lines}{line_end}AB=="));
+            assert_masked(
+                &format!("{begin}{line_end}§{line_end}{end} done"),
+                &format!("{lines}{line_end}AB=="),
+            );
             assert_masked(&format!("{begin}{line_end}§{line_end}(cut here)"), &lines);
         }
-        assert_masked(&format!("1: {begin}\n§\n(cut here)"), &format!("2: {0}\n3: {0}", fake("", 64)));
+        assert_masked(
+            &format!("1: {begin}\n§\n(cut here)"),
+            &format!("2: {0}\n3: {0}", fake("", 64)),
+        );
     }
 
     #[test]
@@ -272,7 +349,21 @@ mod tests {
     #[test]
     fn masking_twice_changes_nothing_more() {
         let (key, value) = (fake("sk-", 24), fake("", 14));
-        let parts = [&key, &value, "token=", "PASSWORD=", "Bearer ", "://a:", "@b", "\"", " ", "\n", "中", "\\n", "."];
+        let parts = [
+            &key,
+            &value,
+            "token=",
+            "PASSWORD=",
+            "Bearer ",
+            "://a:",
+            "@b",
+            "\"",
+            " ",
+            "\n",
+            "中",
+            "\\n",
+            ".",
+        ];
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..3_000 {
             let text: String = (0..8).map(|_| parts[random.usize(..parts.len())]).collect();

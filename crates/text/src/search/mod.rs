@@ -79,7 +79,13 @@ pub fn search(query: &Query, documents: &[Document<'_>], limit: usize) -> Found 
     let bytes: usize = documents.iter().map(|document| document.text.len()).sum();
     let tallies = scan(query, documents, bytes);
     match query.loosened(|term| frequency(&tallies, term) == 0) {
-        Some(looser) => rank(&looser, &scan(&looser, documents, bytes), documents, bytes, limit),
+        Some(looser) => rank(
+            &looser,
+            &scan(&looser, documents, bytes),
+            documents,
+            bytes,
+            limit,
+        ),
         None => rank(query, &tallies, documents, bytes, limit),
     }
 }
@@ -96,8 +102,22 @@ fn scan(query: &Query, documents: &[Document<'_>], bytes: usize) -> Vec<Tally> {
 fn tally(query: &Query, index: usize, text: &str) -> Option<Tally> {
     let mut counts = Vec::new();
     let pays = query.terms.len() > 1 && text.len() <= LOWERED_BYTES;
-    let copy = pays.then(|| text.as_bytes().iter().map(u8::to_ascii_lowercase).collect::<Vec<u8>>());
-    for (position, Term { pattern, lowered, required, .. }) in query.terms.iter().enumerate() {
+    let copy = pays.then(|| {
+        text.as_bytes()
+            .iter()
+            .map(u8::to_ascii_lowercase)
+            .collect::<Vec<u8>>()
+    });
+    for (
+        position,
+        Term {
+            pattern,
+            lowered,
+            required,
+            ..
+        },
+    ) in query.terms.iter().enumerate()
+    {
         let count = match lowered.as_ref().zip(copy.as_ref()) {
             Some((finder, copy)) => finder.find_iter(copy).take(SATURATING_MATCHES).count(),
             None => pattern.find_iter(text).take(SATURATING_MATCHES).count(),
@@ -115,16 +135,34 @@ fn tally(query: &Query, index: usize, text: &str) -> Option<Tally> {
         return None;
     }
     let complete = !counts.contains(&0);
-    let verbatim = complete && query.verbatim.as_ref().is_some_and(|words| words.is_match(text));
-    Some(Tally { index, counts, complete, verbatim })
+    let verbatim = complete
+        && query
+            .verbatim
+            .as_ref()
+            .is_some_and(|words| words.is_match(text));
+    Some(Tally {
+        index,
+        counts,
+        complete,
+        verbatim,
+    })
 }
 
 /// In how many documents a term occurs.
 fn frequency(tallies: &[Tally], term: usize) -> usize {
-    tallies.iter().filter(|tally| tally.counts[term] > 0).count()
+    tallies
+        .iter()
+        .filter(|tally| tally.counts[term] > 0)
+        .count()
 }
 
-fn rank(query: &Query, tallies: &[Tally], documents: &[Document<'_>], bytes: usize, limit: usize) -> Found {
+fn rank(
+    query: &Query,
+    tallies: &[Tally],
+    documents: &[Document<'_>],
+    bytes: usize,
+    limit: usize,
+) -> Found {
     let population = documents.len() as f32;
     let rarities: Vec<f32> = (0..query.terms.len())
         .map(|term| ((population + 1.0) / (frequency(tallies, term) as f32 + 0.5)).ln())
@@ -134,12 +172,19 @@ fn rank(query: &Query, tallies: &[Tally], documents: &[Document<'_>], bytes: usi
         let relative_length = text.len() as f32 * population / bytes.max(1) as f32;
         let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * relative_length);
         let counts = tally.counts.iter().map(|&count| f32::from(count));
-        let sum: f32 = counts.zip(&rarities).map(|(count, rarity)| rarity * count / (count + damping)).sum();
+        let sum: f32 = counts
+            .zip(&rarities)
+            .map(|(count, rarity)| rarity * count / (count + damping))
+            .sum();
         sum * weight * if tally.verbatim { VERBATIM_BONUS } else { 1.0 }
     };
-    let mut ranked: Vec<(&Tally, f32)> = tallies.iter().map(|tally| (tally, score(tally))).collect();
+    let mut ranked: Vec<(&Tally, f32)> =
+        tallies.iter().map(|tally| (tally, score(tally))).collect();
     let best_first = |(a, a_score): &(&Tally, f32), (b, b_score): &(&Tally, f32)| {
-        b.complete.cmp(&a.complete).then(b_score.total_cmp(a_score)).then(b.index.cmp(&a.index))
+        b.complete
+            .cmp(&a.complete)
+            .then(b_score.total_cmp(a_score))
+            .then(b.index.cmp(&a.index))
     };
     if limit < ranked.len() {
         ranked.select_nth_unstable_by(limit, best_first);
@@ -148,7 +193,15 @@ fn rank(query: &Query, tallies: &[Tally], documents: &[Document<'_>], bytes: usi
     ranked.sort_unstable_by(best_first);
     let hits = ranked.into_iter().map(|(&Tally { index, .. }, score)| {
         let (matches, lines) = lines::best(&query.terms, &rarities, documents[index].text);
-        Hit { index, score, matches, lines }
+        Hit {
+            index,
+            score,
+            matches,
+            lines,
+        }
     });
-    Found { total: tallies.len(), hits: hits.collect() }
+    Found {
+        total: tallies.len(),
+        hits: hits.collect(),
+    }
 }

@@ -64,7 +64,7 @@ impl FromStr for Lines {
     type Err = PageError;
 
     fn from_str(range: &str) -> Result<Self, PageError> {
-        let malformed = || PageError::Malformed(crate::text::opening(range, 40));
+        let malformed = || PageError::Malformed(crate::cut::opening(range, 40));
         let number = |digits: &str| digits.parse::<usize>().map_err(|_| malformed());
         let is_separator = |c: char| c.is_whitespace() || "-:.~–—：～".contains(c);
         let range = range.trim();
@@ -84,7 +84,11 @@ impl FromStr for Lines {
 
 impl Lines {
     fn ordered(self) -> Result<Self, PageError> {
-        if self.first > self.last { Err(PageError::Reversed(self)) } else { Ok(self) }
+        if self.first > self.last {
+            Err(PageError::Reversed(self))
+        } else {
+            Ok(self)
+        }
     }
 }
 
@@ -92,7 +96,12 @@ impl Lines {
 ///
 /// A page has at most `max_bytes`, but always at least one character. It ends on a line end unless one line is too
 /// long for it. Following `next_offset` yields the selection byte for byte, whatever the size of each page.
-pub fn page<'a>(text: &'a str, lines: Option<Lines>, offset: usize, max_bytes: usize) -> Result<Page<'a>, PageError> {
+pub fn page<'a>(
+    text: &'a str,
+    lines: Option<Lines>,
+    offset: usize,
+    max_bytes: usize,
+) -> Result<Page<'a>, PageError> {
     let total_lines = line_count(text);
     let (first, selection) = match lines {
         Some(lines) => (lines.first, select(text, lines.ordered()?, total_lines)?),
@@ -101,7 +110,10 @@ pub fn page<'a>(text: &'a str, lines: Option<Lines>, offset: usize, max_bytes: u
     let (before, rest) = selection
         .split_at_checked(offset)
         .filter(|(_, rest)| offset == 0 || !rest.is_empty())
-        .ok_or(PageError::BadOffset { offset, bytes: selection.len() })?;
+        .ok_or(PageError::BadOffset {
+            offset,
+            bytes: selection.len(),
+        })?;
     let text = &rest[..page_length(rest, max_bytes)];
     let first_line = first + line_ends(before);
     Ok(Page {
@@ -126,9 +138,13 @@ pub(crate) fn line_ends(text: &str) -> usize {
 
 fn select(text: &str, lines: Lines, total_lines: usize) -> Result<&str, PageError> {
     if !(1..=total_lines).contains(&lines.first) {
-        return Err(PageError::NoSuchLine { line: lines.first, total_lines });
+        return Err(PageError::NoSuchLine {
+            line: lines.first,
+            total_lines,
+        });
     }
-    let mut starts = std::iter::once(0).chain(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+    let mut starts =
+        std::iter::once(0).chain(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
     let start = starts.nth(lines.first - 1).unwrap_or(text.len());
     let end = starts.nth(lines.last - lines.first).unwrap_or(text.len());
     Ok(&text[start..end])
@@ -140,7 +156,9 @@ fn page_length(rest: &str, max_bytes: usize) -> usize {
     }
     match memrchr(b'\n', &rest.as_bytes()[..max_bytes]) {
         Some(line_end) => line_end + 1,
-        None => rest.floor_char_boundary(max_bytes).max(rest.ceil_char_boundary(1)),
+        None => rest
+            .floor_char_boundary(max_bytes)
+            .max(rest.ceil_char_boundary(1)),
     }
 }
 
@@ -151,19 +169,44 @@ mod tests {
     #[test]
     fn ranges_parse_as_people_type_them() {
         for range in ["10-40", " 10 - 40 ", "10:40", "10 40", "10..40", "10–40"] {
-            assert_eq!(range.parse(), Ok(Lines { first: 10, last: 40 }), "{range}");
+            assert_eq!(
+                range.parse(),
+                Ok(Lines {
+                    first: 10,
+                    last: 40
+                }),
+                "{range}"
+            );
         }
-        assert_eq!("10".parse(), Ok(Lines { first: 10, last: 10 }));
-        assert_eq!("10-".parse(), Ok(Lines { first: 10, last: usize::MAX }));
+        assert_eq!(
+            "10".parse(),
+            Ok(Lines {
+                first: 10,
+                last: 10
+            })
+        );
+        assert_eq!(
+            "10-".parse(),
+            Ok(Lines {
+                first: 10,
+                last: usize::MAX
+            })
+        );
         for range in ["", "a-b", "-5", "0-3", "1-2-3", "99999999999999999999999"] {
-            assert_eq!(range.parse::<Lines>(), Err(PageError::Malformed(range.into())));
+            assert_eq!(
+                range.parse::<Lines>(),
+                Err(PageError::Malformed(range.into()))
+            );
         }
     }
 
     #[test]
     fn errors_say_what_is_valid() {
         let message = |lines, offset| page("中\nb\n", lines, offset, 9).unwrap_err().to_string();
-        assert_eq!(message(Some(Lines { first: 2, last: 1 }), 0), "The line range 2-1 is reversed. Use \"1-2\".");
+        assert_eq!(
+            message(Some(Lines { first: 2, last: 1 }), 0),
+            "The line range 2-1 is reversed. Use \"1-2\"."
+        );
         assert!(message(Some(Lines { first: 3, last: 4 }), 0).ends_with("this text has 2."));
         assert!(message(Some(Lines { first: 0, last: 1 }), 0).starts_with("There is no line 0."));
         for offset in [1, 6, 7] {
@@ -173,11 +216,28 @@ mod tests {
 
     #[test]
     fn a_page_ends_on_a_line_end_where_it_can() {
-        let expected =
-            Page { text: "two\r\n", first_line: 2, last_line: 2, total_lines: 3, offset: 0, next_offset: Some(5) };
-        assert_eq!(page("one\r\ntwo\r\nthree", Some(Lines { first: 2, last: 99 }), 0, 8), Ok(expected));
+        let expected = Page {
+            text: "two\r\n",
+            first_line: 2,
+            last_line: 2,
+            total_lines: 3,
+            offset: 0,
+            next_offset: Some(5),
+        };
+        assert_eq!(
+            page(
+                "one\r\ntwo\r\nthree",
+                Some(Lines { first: 2, last: 99 }),
+                0,
+                8
+            ),
+            Ok(expected)
+        );
         assert_eq!(page("😀😀", None, 0, 6).unwrap().text, "😀");
-        assert_eq!(page("", None, 0, 6).map(|page| (page.text, page.next_offset)), Ok(("", None)));
+        assert_eq!(
+            page("", None, 0, 6).map(|page| (page.text, page.next_offset)),
+            Ok(("", None))
+        );
     }
 
     #[test]
@@ -185,18 +245,30 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         let pieces = ["a", "word ", "\n", "\r\n", "中", "😀", "\u{feff}"];
         for _ in 0..2000 {
-            let text: String = (0..random.usize(1..80)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String = (0..random.usize(1..80))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             let all: Vec<&str> = text.split_inclusive('\n').collect();
             let first = random.usize(1..=all.len());
-            let lines = random.bool().then(|| Lines { first, last: first + random.usize(..9) });
-            let Lines { first, last } = lines.unwrap_or(Lines { first: 1, last: all.len() });
+            let lines = random.bool().then(|| Lines {
+                first,
+                last: first + random.usize(..9),
+            });
+            let Lines { first, last } = lines.unwrap_or(Lines {
+                first: 1,
+                last: all.len(),
+            });
             let (mut joined, mut next) = (String::new(), Some(0));
             while let Some(offset) = next {
                 let max_bytes = random.usize(..30);
                 let page = page(&text, lines, offset, max_bytes).unwrap();
                 assert!((1..=max_bytes.max(4)).contains(&page.text.len()));
                 assert_eq!(page.first_line, first + joined.matches('\n').count());
-                assert!(all[page.first_line - 1..page.last_line].concat().contains(page.text));
+                assert!(
+                    all[page.first_line - 1..page.last_line]
+                        .concat()
+                        .contains(page.text)
+                );
                 joined.push_str(page.text);
                 next = page.next_offset;
             }

@@ -51,7 +51,8 @@ struct Family {
 
 /// The parts of `text` to scan where time is bounded: its end, then its start.
 pub(super) fn ends(text: &str) -> [&str; 2] {
-    let (start, end) = text.split_at(text.floor_char_boundary(text.len().saturating_sub(END_BYTES)));
+    let (start, end) =
+        text.split_at(text.floor_char_boundary(text.len().saturating_sub(END_BYTES)));
     [end, &start[..start.floor_char_boundary(END_BYTES)]]
 }
 
@@ -84,40 +85,68 @@ pub(super) fn scan(text: &str) -> Signals {
         let weight = family.kind.weight();
         if weight > 0.0 && family.count <= KEPT_PER_FAMILY {
             family.latest = lines.len();
-            lines.push(Signal { row, kind: family.kind, weight, family: id, repeats: 0 });
+            lines.push(Signal {
+                row,
+                kind: family.kind,
+                weight,
+                family: id,
+                repeats: 0,
+            });
         } else if weight > 0.0 {
             lines[family.latest].row = row;
         }
     }
     lines.sort_by_key(|signal| signal.row);
-    let failed: Vec<(Row, usize)> = steps.into_iter().filter_map(|(row, failure)| Some((row, failure?))).collect();
+    let failed: Vec<(Row, usize)> = steps
+        .into_iter()
+        .filter_map(|(row, failure)| Some((row, failure?)))
+        .collect();
     weigh(&mut lines, &failed, text.len());
     let mut lines = weightiest(lines, |signal| families[&signal.family].wording);
     for signal in &mut lines {
         signal.repeats = families[&signal.family].count;
     }
-    Signals { lines, failed_steps: failed }
+    Signals {
+        lines,
+        failed_steps: failed,
+    }
 }
 
 /// Healthy runs print errors too. The ones that matter are in a failed step, and near a failed test or the end.
 fn weigh(lines: &mut [Signal], failed_steps: &[(Row, usize)], length: usize) {
-    let is_landmark = |signal: &&Signal| matches!(signal.kind, Kind::Exit | Kind::Summary | Kind::FailedTest);
-    let landmarks: Vec<usize> = lines.iter().filter(is_landmark).map(|signal| signal.row.start).collect();
+    let is_landmark =
+        |signal: &&Signal| matches!(signal.kind, Kind::Exit | Kind::Summary | Kind::FailedTest);
+    let landmarks: Vec<usize> = lines
+        .iter()
+        .filter(is_landmark)
+        .map(|signal| signal.row.start)
+        .collect();
     let end = failed_steps.last().map_or(length, |&(_, end)| end);
     let nearness = |distance: usize| NEAR_BYTES / (NEAR_BYTES + distance as f32);
     let place = |at: usize| {
         let next = landmarks.partition_point(|&landmark| landmark < at);
         let neighbours = landmarks[next.saturating_sub(1)..].iter().take(2);
-        let to_landmark = neighbours.fold(end.abs_diff(at), |least, landmark| least.min(landmark.abs_diff(at)));
+        let to_landmark = neighbours.fold(end.abs_diff(at), |least, landmark| {
+            least.min(landmark.abs_diff(at))
+        });
         0.55 + 0.25 * nearness(to_landmark) + 0.2 * nearness(end.abs_diff(at))
     };
     lines.sort_by_key(|signal| signal.kind);
-    for run in lines.chunk_by_mut(|a, b| a.kind == b.kind && b.row.start - a.row.start < RUN_GAP_BYTES) {
+    for run in
+        lines.chunk_by_mut(|a, b| a.kind == b.kind && b.row.start - a.row.start < RUN_GAP_BYTES)
+    {
         // The first of a run of errors is often the cause of the rest, however far the run has pushed it from the end.
-        let (last, is_verdict) = (place(run[run.len() - 1].row.start), run[0].kind.is_verdict());
+        let (last, is_verdict) = (
+            place(run[run.len() - 1].row.start),
+            run[0].kind.is_verdict(),
+        );
         for (rank, signal) in run.iter_mut().enumerate() {
             let own = place(signal.row.start);
-            let place = if is_verdict && rank < 10 { own.max(last) } else { own };
+            let place = if is_verdict && rank < 10 {
+                own.max(last)
+            } else {
+                own
+            };
             signal.weight *= place * (0.75 + 0.35 / (1.0 + rank as f32).sqrt());
         }
     }

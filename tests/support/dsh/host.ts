@@ -4,9 +4,10 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { Provider } from '../provider/provider.ts'
+import { PI_AI_HEADER, Provider } from '../provider/provider.ts'
 import { until } from '../until.ts'
 import { Channel } from './channel.ts'
+import { advanceClock } from './clock.ts'
 import type { Dsh, HostEnd, TestEnd } from './control-plugin.ts'
 import { DshProcess, type Exit, type Profile, type Version } from './executable.ts'
 import { createProfile, managePlugins } from './install.ts'
@@ -15,6 +16,11 @@ import { type Preset, prepareWeb, writePatch } from './web-profile.ts'
 
 const SETTINGS_ROW = 'tideline'
 const BOOT_TIMEOUT_MS = 120_000
+const QUICK_RETRIES = { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } }
+
+const APIS = ['anthropic-messages', 'openai-completions'] as const
+/** A protocol of DSH's row `llm-pi-ai`. */
+export type Api = (typeof APIS)[number]
 
 export interface Model {
   /** Default: `deepseek-flash`. */
@@ -27,7 +33,15 @@ export interface Model {
   realWindow?: number
   /** The highest `max_tokens` that the provider accepts. Default: any. */
   maxOutput?: number
+  /** Reach it through a custom route of `llm-pi-ai`. Default: through DSH's adapter for DeepSeek. */
+  api?: Api
+  /** With `anthropic-messages`: the provider signs thinking, and refuses it once anything before it has changed. */
+  bindsThinking?: boolean
 }
+
+type DeclaredModel = Model & Required<Pick<Model, 'id' | 'window' | 'maxTokens' | 'realWindow' | 'maxOutput'>>
+
+const providerName = (api: Api | undefined): string => (api ? `custom-${api}` : PROVIDER)
 
 /** The fields of `Model` describe the model that sessions start with. */
 export interface HostOptions extends Model {
@@ -43,6 +57,8 @@ export interface HostOptions extends Model {
   patch?: object[]
   /** Further models, to switch to or to summarize with. */
   models?: (Model & { id: string })[]
+  /** More fields for each route of `llm-pi-ai`, such as another `baseURL`. */
+  piAiRoute?: object
   /** Tools to declare beside `emit`, for calls with scripted results. */
   tools?: string[]
   /** Files to put in the workspace, by relative path. */
@@ -175,6 +191,16 @@ export class Host {
     return (await this.control.call('evaluate', String(run), args)) as Awaited<Result>
   }
 
+  /** Lets `ms` pass inside DSH, until it restarts. Call it with 0 before DSH sets a timer that is to follow it. */
+  advanceClock(ms: number): Promise<void> {
+    return this.evaluate(advanceClock, ms)
+  }
+
+  /** DSH's name for the provider that serves `model`. */
+  providerOf(model: string): string {
+    return providerName(this.#models.find(({ id }) => id === model)?.api)
+  }
+
   /** Stops DSH and runs `dsh plugin ...args`, such as `remove dsh-tideline`. Follow it with `restart`. */
   async plugin(...args: string[]): Promise<Exit> {
     await this.stop()
@@ -187,8 +213,8 @@ export class Host {
   ): Promise<void> {
     await this.stop()
     this.#options = { ...this.#options, ...changes }
-    for (const { id, realWindow, maxOutput } of this.#models)
-      this.provider.limits[id] = { window: realWindow, maxOutput }
+    for (const { id, realWindow, maxOutput, bindsThinking } of this.#models)
+      this.provider.limits[id] = { window: realWindow, maxOutput, bindsThinking }
     // DSH refuses a live change to a row that --patch overrides, so settings go into the profile.
     if (changes.settings)
       writePatch(join(this.#profileFolder, 'cordis.patch.yml'), [{ id: SETTINGS_ROW, config: changes.settings }])
@@ -250,7 +276,7 @@ export class Host {
     return /dsh web: (http\S+token=\S+)\s/.exec(stdout + stderr)?.[1]
   }
 
-  get #models(): Required<Model>[] {
+  get #models(): DeclaredModel[] {
     return [this.#options, ...(this.#options.models ?? [])].map((model) => {
       const {
         id = 'deepseek-flash',
@@ -259,8 +285,32 @@ export class Host {
         realWindow = window,
         maxOutput = Infinity,
       } = model
-      return { id, window, maxTokens, realWindow, maxOutput }
+      return { id, window, maxTokens, realWindow, maxOutput, api: model.api, bindsThinking: model.bindsThinking }
     })
+  }
+
+  get #piAiRows(): object[] {
+    const routes = APIS.flatMap((api) => {
+      const models = this.#models
+        .filter((model) => model.api === api)
+        .map(({ id, window, maxTokens, bindsThinking }) => ({
+          id,
+          contextWindow: window,
+          maxTokens,
+          ...(bindsThinking && { reasoningEfforts: { high: 'high' }, compat: { forceAdaptiveThinking: true } }),
+        }))
+      const route = {
+        api,
+        models,
+        baseURL: this.provider.url,
+        apiKeyEnv: 'PI_AI_ROUTE_KEY',
+        headers: { [PI_AI_HEADER]: '1' },
+        retryPolicy: QUICK_RETRIES,
+        ...this.#options.piAiRoute,
+      }
+      return models.length ? [[providerName(api), route] as const] : []
+    })
+    return routes.length ? [{ id: 'llm-pi-ai', config: { providers: Object.fromEntries(routes) } }] : []
   }
 
   async #spawn(args: string[]): Promise<DshProcess> {
@@ -268,19 +318,20 @@ export class Host {
     // Each model has the abilities of DSH's own default model.
     const toolUpdate = this.version === '0.2' ? 'addition-only' : undefined
     const abilities = { inputModalities: ['text', 'image'], systemPromptUpdate: 'in-history', toolUpdate }
-    const models = this.#models.map(({ id, window, maxTokens }) => ({
-      id,
-      contextWindow: window,
-      maxTokens,
-      ...abilities,
-    }))
-    const route = { provider: PROVIDER, model: models[0]!.id }
+    const models = this.#models
+      .filter(({ api }) => !api)
+      .map(({ id, window, maxTokens }) => ({
+        id,
+        contextWindow: window,
+        maxTokens,
+        ...abilities,
+      }))
+    const first = this.#models[0]!
+    const route = { provider: providerName(first.api), model: first.id }
     const control = { port: (this.#controlServer.address() as AddressInfo).port, route, tools: ['emit', ...tools] }
     const patchFile = writePatch(join(this.#scratch, 'test.patch.yml'), [
-      {
-        id: 'llm-deepseek',
-        config: { models, retryPolicy: { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } } },
-      },
+      ...(models.length ? [{ id: 'llm-deepseek', config: { models, retryPolicy: QUICK_RETRIES } }] : []),
+      ...this.#piAiRows,
       { id: 'agent-default-model', config: route },
       // The 0.1.5 executable lacks a package that this row imports.
       ...(this.version === '0.1.5' ? [{ id: 'session-title-llm', disabled: true }] : []),
@@ -299,6 +350,7 @@ export class Host {
         // Nobody is there to approve a command, and not every machine has a sandbox.
         DSH_PERMISSION_MODE: 'danger-full-access',
         DEEPSEEK_API_KEY: 'scripted',
+        PI_AI_ROUTE_KEY: 'scripted',
         DEEPSEEK_BASE_URL: this.provider.url,
         DEEPSEEK_SEARCH_BASE_URL: this.provider.url,
         ...env,

@@ -83,7 +83,11 @@ export class Session {
   }
 
   async selectModel(model: string, reasoningEffort?: string): Promise<void> {
-    await this.host.control.call('selectModel', this.id, { provider: PROVIDER, model, reasoningEffort })
+    await this.host.control.call('selectModel', this.id, {
+      provider: this.host.providerOf(model),
+      model,
+      reasoningEffort,
+    })
   }
 
   /** The log, or its events of one type. */

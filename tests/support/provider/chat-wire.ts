@@ -1,11 +1,11 @@
-// The OpenAI-style chat format of DSH 0.1.5.
+// The OpenAI-style chat format of DSH 0.1.5, and of pi-ai's `openai-completions`.
 import { type Message, type Tool, type Wire, message } from './types.ts'
 
 type Part = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } }
 
 interface ChatMessage {
   role: Message['role']
-  content: string | Part[]
+  content: string | Part[] | null
   reasoning_content?: string
   tool_calls?: { id: string; function: { name: string; arguments: string } }[]
   tool_call_id?: string
@@ -14,6 +14,7 @@ interface ChatMessage {
 interface Body {
   model: string
   max_tokens?: number
+  max_completion_tokens?: number
   reasoning_effort?: string
   tools?: { function: Tool }[]
   messages: ChatMessage[]
@@ -22,7 +23,7 @@ interface Body {
 const FINISH_REASONS = { stop: 'stop', 'tool-calls': 'tool_calls', length: 'length' }
 
 function decodeMessage({ role, content, reasoning_content, tool_calls = [], tool_call_id }: ChatMessage): Message {
-  const parts: Part[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content
+  const parts: Part[] = typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? [])
   return message(role, {
     text: parts.map((part) => (part.type === 'text' ? part.text : '')).join(''),
     images: parts.flatMap((part) => (part.type === 'image_url' ? part.image_url.url.replace(/^data:.*?,/, '') : [])),
@@ -43,7 +44,7 @@ export const chatWire: Wire = {
     return {
       model: body.model,
       effort: body.reasoning_effort ?? 'off',
-      maxTokens: body.max_tokens ?? 0,
+      maxTokens: body.max_tokens ?? body.max_completion_tokens ?? 0,
       system: head?.text ?? '',
       tools: (body.tools ?? []).map((tool) => tool.function),
       messages,

@@ -1,28 +1,34 @@
-// The Anthropic-style Messages format of DSH 0.2.
+// The Anthropic-style Messages format of DSH 0.2, and of pi-ai's `anthropic-messages`.
 import { type Message, type Wire, message } from './types.ts'
 
 type Block =
   | { type: 'text'; text: string }
-  | { type: 'thinking'; thinking: string }
+  | { type: 'thinking'; thinking: string; signature?: string }
   | { type: 'image'; source: { data: string } }
   | { type: 'tool_use'; id: string; name: string; input: unknown }
-  | { type: 'tool_result'; tool_use_id: string; content: Block[]; is_error?: boolean }
+  | { type: 'tool_result'; tool_use_id: string; content: Content; is_error?: boolean }
   | { type: 'tool_addition' | 'tool_removal'; tool: { name: string } }
+
+type Content = string | Block[]
 
 interface Body {
   model: string
   max_tokens: number
   output_config?: { effort: string }
-  system?: string
+  system?: Content
   tools?: { name: string; description: string; input_schema: unknown }[]
-  messages: { role: 'system' | 'user' | 'assistant'; content: Block[] }[]
+  messages: { role: 'system' | 'user' | 'assistant'; content: Content }[]
 }
 
 const STOP_REASONS = { stop: 'end_turn', 'tool-calls': 'tool_use', length: 'max_tokens' }
 
-function join(role: Message['role'], blocks: Block[]): Message {
+const blocksOf = (content: Content): Block[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content
+
+function join(role: Message['role'], content: Content): Message {
   const joined = message(role)
-  for (const block of blocks) {
+  for (const block of blocksOf(content)) {
+    if (block.type === 'thinking' && block.signature) joined.signature = block.signature
     if (block.type === 'text') joined.text += block.text
     else if (block.type === 'thinking') joined.reasoning += block.thinking
     else if (block.type === 'image') joined.images.push(block.source.data)
@@ -58,19 +64,19 @@ export const messagesWire: Wire = {
       model: body.model,
       effort: body.output_config?.effort ?? 'off',
       maxTokens: body.max_tokens,
-      system: body.system ?? '',
+      system: join('system', body.system ?? '').text,
       tools: (body.tools ?? []).map(({ name, description, input_schema }) => ({
         name,
         description,
         parameters: input_schema,
       })),
       messages: body.messages.flatMap(({ role, content }) =>
-        role === 'user' ? splitUserMessage(content) : join(role, content),
+        role === 'user' ? splitUserMessage(blocksOf(content)) : join(role, content),
       ),
     }
   },
 
-  encode({ reasoning, textPieces, calls, finish, usage: { hit, miss, output } }) {
+  encode({ reasoning, signature, textPieces, calls, finish, usage: { hit, miss, output } }) {
     const usage = { input_tokens: miss, cache_read_input_tokens: hit, output_tokens: output }
     const content = [event('message_start', { message: { usage } })]
     let index = 0
@@ -79,7 +85,11 @@ export const messagesWire: Wire = {
       for (const delta of deltas) content.push(event('content_block_delta', { index, delta }))
       content.push(event('content_block_stop', { index: index++ }))
     }
-    if (reasoning) addBlock({ type: 'thinking', thinking: '' }, [{ type: 'thinking_delta', thinking: reasoning }])
+    if (reasoning)
+      addBlock({ type: 'thinking', thinking: '' }, [
+        { type: 'thinking_delta', thinking: reasoning },
+        ...(signature ? [{ type: 'signature_delta', signature }] : []),
+      ])
     if (textPieces.length)
       addBlock(
         { type: 'text', text: '' },

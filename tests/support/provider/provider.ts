@@ -10,11 +10,33 @@ import { messagesWire } from './messages-wire.ts'
 import { Meter, type Reading, countTokens } from './meter.ts'
 import { notes, resolveAnswer } from './replies.ts'
 import { type Limits, deepSeekOverflow, findFault } from './rules.ts'
+import { sign, staleThinking } from './signatures.ts'
 import { message, textOf } from './types.ts'
-import type { Answer, Call, Completion, HttpError, ModelRequest, Reply, ScriptedCall, Usage, Wire } from './types.ts'
+import type {
+  Answer,
+  Call,
+  Completion,
+  HttpError,
+  ModelRequest,
+  Prompt,
+  Reply,
+  ScriptedCall,
+  Usage,
+  Wire,
+} from './types.ts'
 
 const WIRES: Record<string, Wire> = { '/v1/messages': messagesWire, '/chat/completions': chatWire }
+/** The harness has its pi-ai routes send this. */
+export const PI_AI_HEADER = 'x-test-pi-ai'
 const TITLE_PROMPT = /^Create a concise title/
+/** The opening of Tideline's instruction in both languages, and of DSH's own. */
+const SUMMARY_INSTRUCTION = /^[^]{0,200}(write handover notes|交接笔记|acting as a compaction engine)/
+
+/** pi-ai sends no header that marks a summary, so there it is known by its last message. */
+export function asksForNotes({ messages }: Prompt): boolean {
+  const last = messages.at(-1)
+  return last?.role === 'user' && SUMMARY_INSTRUCTION.test(last.text)
+}
 
 /** The answers to one kind of request: first the queue, then the fallback. */
 export class Script {
@@ -91,7 +113,7 @@ export class Provider {
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const arrivedAt = performance.now()
     const body = await readText(incoming)
-    const wire = WIRES[incoming.url ?? '']
+    const wire = WIRES[incoming.url?.split('?')[0] ?? '']
     // Without a Files API, DSH sends images inline.
     if (!wire) return sendError(response, { status: 404, message: 'Not found' })
 
@@ -120,11 +142,16 @@ export class Provider {
   }
 
   #refuse(body: string, request: ModelRequest): HttpError | undefined {
-    const limits = this.limits[request.model] ?? { window: Infinity, maxOutput: Infinity }
+    const limits: Limits = this.limits[request.model] ?? { window: Infinity, maxOutput: Infinity }
     const fault = findFault(body, request, limits)
     if (fault) {
       request.refused = 'invalid'
       return { status: 400, message: fault }
+    }
+    const stale = limits.bindsThinking && staleThinking(request)
+    if (stale) {
+      request.refused = 'stale-thinking'
+      return { status: 400, message: stale }
     }
     if (request.tokens + request.maxTokens <= limits.window) return undefined
     request.refused = 'overflow'
@@ -134,12 +161,15 @@ export class Provider {
   #complete(reading: Reading, reply: Reply): Completion {
     const { text = '', reasoning = '' } = reply
     const calls = (reply.calls ?? []).map((scripted) => this.#issue(scripted))
-    const output = this.#meter.store(reading, message('assistant', { text, reasoning, calls }))
+    const isSigned = reasoning !== '' && this.limits[reading.prompt.model]?.bindsThinking
+    const signature = isSigned ? sign(reading.prompt, reasoning) : undefined
+    const output = this.#meter.store(reading, message('assistant', { text, reasoning, calls, signature }))
     const usage = { hit: reading.hit, miss: reading.tokens - reading.hit, output }
     for (const key of ['hit', 'miss', 'output'] as const) this.bill[key] += usage[key]
     return {
       reasoning,
-      textPieces: (reply.trickleMs ? text.split(/(?<=\s)/) : [text]).filter(Boolean),
+      signature,
+      textPieces: (reply.trickleMs || reply.pace ? text.split(/(?<=\s)/) : [text]).filter(Boolean),
       calls,
       finish: reply.finish ?? (calls.length ? 'tool-calls' : 'stop'),
       usage: { ...usage, ...reply.usage },
@@ -155,9 +185,10 @@ export class Provider {
 
 function describe({ prompt, tokens, hit }: Reading, { headers }: IncomingMessage, arrivedAt: number): ModelRequest {
   const kindByTools = prompt.tools.length ? 'step' : 'other'
+  const isSummary = headers['x-deepseek-harness-compact'] || (headers[PI_AI_HEADER] && asksForNotes(prompt))
   return {
     ...prompt,
-    kind: headers['x-deepseek-harness-compact'] ? 'summary' : kindByTools,
+    kind: isSummary ? 'summary' : kindByTools,
     sessionId: headers['x-deepseek-harness-session-id']?.toString(),
     tokens,
     hit,
@@ -180,7 +211,7 @@ async function stream(
   response: ServerResponse,
   wire: Wire,
   completion: Completion,
-  { trickleMs, fault }: Reply,
+  { trickleMs, pace, fault }: Reply,
 ): Promise<void> {
   const { content, ending } = wire.encode(completion)
   response.writeHead(200, { 'content-type': 'text/event-stream' })
@@ -188,6 +219,7 @@ async function stream(
     if (response.destroyed) return
     response.write(event)
     if (trickleMs) await sleep(trickleMs, undefined, { ref: false })
+    await pace?.()
   }
   if (fault === 'drop') response.socket?.end()
   else if (fault !== 'hang') response.end(ending.join(''))

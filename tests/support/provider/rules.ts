@@ -6,6 +6,8 @@ export interface Limits {
   window: number
   /** The highest `max_tokens` accepted. */
   maxOutput: number
+  /** Thinking is signed, and refused once anything before it has changed. */
+  bindsThinking?: boolean
 }
 
 // JSON.stringify escapes a surrogate only when it stands alone.

@@ -17,8 +17,10 @@ export interface Message {
   images: string[]
   /** The call that a `tool` message answers. */
   callId?: string
-  /** Only DSH 0.2 sends this. */
+  /** Only the Messages format has this. */
   isError?: boolean
+  /** What the provider signed `reasoning` with. */
+  signature?: string
 }
 
 export interface Tool {
@@ -39,8 +41,9 @@ export interface Prompt {
 }
 
 export interface ModelRequest extends Prompt {
-  /** A summary carries DSH's compaction header. Of the rest, a step offers tools. */
+  /** A summary carries DSH's compaction header or, through pi-ai, asks for notes. Of the rest, a step offers tools. */
   kind: 'step' | 'summary' | 'other'
+  /** pi-ai routes send none. */
   sessionId: string | undefined
   /** The system prompt and every message, joined. */
   readonly text: string
@@ -53,7 +56,7 @@ export interface ModelRequest extends Prompt {
   arrivedAt: number
   answeredAt?: number
   /** Why the provider refused the request by its own rules. */
-  refused?: 'overflow' | 'invalid'
+  refused?: 'overflow' | 'invalid' | 'stale-thinking'
   /** DSH hung up before the answer was complete. */
   aborted?: boolean
 }
@@ -95,6 +98,8 @@ export interface Reply {
   fault?: 'drop' | 'hang'
   /** Stream the text a word at a time, this far apart. */
   trickleMs?: number
+  /** Stream the text a word at a time, and wait for this after each event. It can move DSH's clock. */
+  pace?: () => Promise<unknown>
 }
 
 /** A string is a reply with only text. */
@@ -103,6 +108,7 @@ export type Answer = string | Reply | ((request: ModelRequest) => string | Reply
 /** A reply, ready to be streamed. */
 export interface Completion {
   reasoning: string
+  signature?: string
   textPieces: string[]
   calls: Call[]
   finish: Finish

@@ -110,7 +110,7 @@ test('open todos and running jobs are restated', async (t) => {
   await chat.turn(
     'Start',
     call('todo_write', { todos }),
-    call('bash', { command: 'sleep 100', description: 'Wait', run_in_background: true }),
+    call('bash', { command: 'sleep 3600', description: 'Wait', run_in_background: true }),
   )
   const [job] = /bash-\w+/.exec(steps.last.results.at(-1).text)
   await work(chat)

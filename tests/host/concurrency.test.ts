@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { VERSIONS, call, copyMatches, emit } from '../support/index.ts'
+import { VERSIONS, call, copyMatches, emit, until } from '../support/index.ts'
 import { TINY, checkpointOf, read, start, succeeds } from './shared.ts'
 
 const CONVERSATIONS = 20
 /** Every prompt, file, rule and note of a conversation and its subagent carries the conversation's tag. */
 const TAGS = /TAG\d+X/g
+
+const REPORT = 'The survey is complete.'
 
 const tagsIn = (request) => [...new Set(request.text.match(TAGS))]
 
@@ -21,7 +23,9 @@ for (const version of VERSIONS) {
     const { host, steps, summaries, provider } = await start(t, { version, ...TINY, settings: { fold: false } })
     const chats = await Promise.all(Array.from({ length: CONVERSATIONS }, () => host.session()))
     const scripts = new Map()
-    const allDelegated = Promise.withResolvers()
+    /** By session, the request that follows the last step of its script. */
+    const finals = new Map()
+    const [allDelegated, allFinished] = [Promise.withResolvers(), Promise.withResolvers()]
     summaries.fallback = copyMatches(TAGS)
     steps.fallback = async (request) => {
       if (!scripts.has(request.sessionId)) {
@@ -29,7 +33,10 @@ for (const version of VERSIONS) {
         if (scripts.size === 2 * CONVERSATIONS) allDelegated.resolve()
         await allDelegated.promise
       }
-      return scripts.get(request.sessionId).shift() ?? 'Done.'
+      const step = scripts.get(request.sessionId).shift()
+      if (!step && !finals.has(request.sessionId)) finals.set(request.sessionId, request)
+      if (finals.size === 2 * CONVERSATIONS) allFinished.resolve()
+      return step ?? (chats.some(({ id }) => id === request.sessionId) ? 'Done.' : REPORT)
     }
 
     await Promise.all(
@@ -39,20 +46,22 @@ for (const version of VERSIONS) {
         scripts.set(chat.id, [call('subagent', task), ...overfill(tag, 'parent')])
         await succeeds(chat, `/pin Always say ${tag}`)
         await chat.turn(`Work on ${tag}`)
-        assert.match(
-          checkpointOf(steps.requests.findLast((request) => request.sessionId === chat.id)),
-          new RegExp(`Always say ${tag}[^]*Work on ${tag}`),
-        )
+        assert.match(checkpointOf(finals.get(chat.id)), new RegExp(`Always say ${tag}[^]*Work on ${tag}`))
       }),
     )
 
-    for (const [sessionId, unplayed] of scripts) {
+    // DSH 0.2 runs every subagent in the background. One may outlast its parent's turn, and wake it with its report.
+    await allFinished.promise
+    for (const chat of chats) {
+      await until(async () => JSON.stringify(await chat.events()).includes(REPORT))
+      assert.equal((await chat.idle()).kind, 'completed')
+    }
+
+    for (const [sessionId, last] of finals) {
       const requests = provider.requests.filter((request) => request.sessionId === sessionId)
-      const last = requests.findLast((request) => request.kind === 'step')
-      assert.deepEqual(unplayed, [])
       assert.equal(new Set(requests.flatMap(tagsIn)).size, 1)
       assert.match(checkpointOf(last), /(Survey|Work on) TAG/)
-      assert.match(last.results.at(-1).text, TAGS)
+      assert.match(last.results.at(-1).text, /TAG\d+X/)
     }
     assert.ok(
       summaries.requests.length >= CONVERSATIONS && summaries.requests.every((request) => tagsIn(request).length === 1),

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
 import { PRESETS, VERSIONS, call, startHost, tideline, until } from '../support/index.ts'
-import { NOTES, SMALL, checkpointOf, compacted, fails, reads, start, succeeds, work } from './shared.ts'
+import { NOTES, SMALL, checkpointOf, compacted, fails, reads, start, succeeds, unhurried, work } from './shared.ts'
 
 const isOurs = (summary) => /write handover notes/.test(summary.text)
 
@@ -20,7 +20,8 @@ for (const version of VERSIONS) {
           { length: 7 },
           (_, n) => `Answer ${n}. ${'The tide turns twice a day. '.repeat(1100)}`,
         )
-        for (const [n, answer] of chatty.entries()) await chat.turn(`Question ${n} in ${preset}`, answer)
+        for (const [n, answer] of unhurried(chat, chatty).entries())
+          await chat.turn(`Question ${n} in ${preset}`, answer)
         await chat.turn('One more', chatty[0])
         assert.match(checkpointOf(steps.last), new RegExp(`Question 0 in ${preset}`))
         await chat.turn('And another', chatty[1])

@@ -43,6 +43,6 @@ export function fill(chat, tokens) {
 /** Checks that exactly one line of DSH's error output matches. */
 export async function toldOnce(host, pattern) {
   const lines = () => host.stderr.split('\n').filter((line) => pattern.test(line))
-  await until(() => lines().length > 0, 20_000).catch(() => {})
+  await until(() => lines().length > 0).catch(() => {})
   assert.equal(lines().length, 1, `${pattern} in:\n${host.stderr}`)
 }

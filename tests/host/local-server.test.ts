@@ -21,12 +21,12 @@ import {
 const LOCAL = { id: 'local-model', api: 'openai-completions' }
 /** With folding off, only a summary makes room. */
 const SUMMARIZING = { ...LOCAL, ...SMALL, settings: { fold: false } }
-const WINDOW_IS_SHARED = {
-  error: {
-    status: 500,
-    body: JSON.stringify({ error: { code: 500, message: 'Context size has been exceeded.', type: 'server_error' } }),
-  },
-}
+const EXCEEDED = JSON.stringify({
+  error: { code: 500, message: 'Context size has been exceeded.', type: 'server_error' },
+})
+/** llama-server fails with a status while it reads the prompt, and inside the stream once it has begun to answer. */
+const FAILS_AT_ONCE = { error: { status: 500, body: EXCEEDED } }
+const FAILS_IN_STREAM = { error: { status: 200, body: `data: ${EXCEEDED}\n\n` } }
 
 const status = (chat) => succeeds(chat, '/context-status')
 const trigger = async (chat) => /^Trigger: .*/m.exec(await status(chat))[0]
@@ -82,7 +82,7 @@ for (const first of ['step', 'summary']) {
   test(`a shared window that fails a step and a summary, the ${first} first, keeps the trigger and moves summaries to idle time`, async (t) => {
     const { chat, steps, summaries } = await start(t, SUMMARIZING)
     const before = await trigger(chat)
-    const summary = hold(WINDOW_IS_SHARED)
+    const summary = hold(first === 'step' ? FAILS_AT_ONCE : FAILS_IN_STREAM)
     await runIntoSummary(chat, summary, async () => {
       const step = steps.last
       if (first === 'step') {
@@ -91,7 +91,7 @@ for (const first of ['step', 'summary']) {
         summary.release()
         await briefly(async () => summaries.requests.length > 1 || !(await isWriting(chat)))
       }
-      return WINDOW_IS_SHARED
+      return FAILS_AT_ONCE
     })
     assert.equal(await trigger(chat), before)
     await assertSummariesWaitForRest(chat)

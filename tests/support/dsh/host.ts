@@ -18,7 +18,7 @@ const SETTINGS_ROW = 'tideline'
 const BOOT_TIMEOUT_MS = 120_000
 const QUICK_RETRIES = { mode: 'normal', backoff: { initialDelayMs: 10, maxDelayMs: 50 } }
 
-const APIS = ['anthropic-messages', 'openai-completions'] as const
+export const APIS = ['anthropic-messages', 'openai-completions'] as const
 /** A protocol of DSH's row `llm-pi-ai`. */
 export type Api = (typeof APIS)[number]
 

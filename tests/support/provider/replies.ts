@@ -1,5 +1,5 @@
 // Building blocks for scripts.
-import type { Answer, ModelRequest, Reply } from './types.ts'
+import type { Answer, ModelRequest, Prompt, Reply } from './types.ts'
 
 /** A step that calls a tool. The tool really runs, unless `result` is given. */
 export function call(name: string, args: unknown = {}, result?: string): Reply {
@@ -62,7 +62,7 @@ const NOTES = {
 }
 
 /** A summarizer that writes sound notes under each heading of the instruction, with `extra` under the first. */
-export function notes(extra = ''): (request: ModelRequest) => string {
+export function notes(extra = ''): (request: Prompt) => string {
   return ({ messages }) => {
     const instruction = messages.findLast((message) => message.role === 'user')?.text ?? ''
     const headings = instruction.match(/^#{1,6} .+/gm) ?? ['## Summary']

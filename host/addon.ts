@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { isCutShort } from './elf.ts'
+import type { HostMessage } from './generated/HostMessage.ts'
 import type { Manifest } from './generated/Manifest.ts'
 
 export interface NativeEngine {
@@ -11,9 +12,12 @@ export interface NativeEngine {
 }
 
 export interface Addon {
-  Engine: new (session: string) => NativeEngine
+  Engine: new (session: string, location?: string) => NativeEngine
   manifest(): string
   checkSettings(settings: string): string
+  describe(message: string): string
+  home(): string
+  sweep(home: string): Promise<unknown>
   warmUp(): Promise<unknown>
   runCommand(argv: string[]): number
 }
@@ -21,6 +25,9 @@ export interface Addon {
 export interface Core {
   addon: Addon
   manifest: Manifest
+  /** The DSH home. */
+  home: string
+  describe(message: HostMessage): string
 }
 
 const MAPPED_FILES = '/proc/self/maps'
@@ -42,7 +49,7 @@ export function loadCore(): Core {
     const manifest = JSON.parse(addon.manifest()) as Manifest
     const { version } = require('../package.json') as { version: string }
     if (manifest.version !== version) throw new Error(`it is version ${manifest.version}, not ${version}`)
-    return { addon, manifest }
+    return { addon, manifest, home: addon.home(), describe: (message) => addon.describe(JSON.stringify(message)) }
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException
     const reason =

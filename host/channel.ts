@@ -4,6 +4,7 @@ import type { Core, NativeEngine } from './addon.ts'
 import { serialize, textOf } from './dsh/log.ts'
 import type { Session } from './dsh/types.ts'
 import type { Envelope } from './generated/Envelope.ts'
+import type { Location } from './generated/Location.ts'
 import type { Output } from './generated/Output.ts'
 
 /** Serializing this much holds the event loop for a few milliseconds. */
@@ -17,9 +18,10 @@ export class Channel {
   readonly #wanted: ReadonlySet<string>
   #fed = 0
 
-  constructor({ addon, manifest }: Core, session: Session) {
+  /** `log` is the session's file, if it has one. */
+constructor({ addon, manifest, home }: Core, session: Session, log: string | undefined) {
     this.#session = session
-    this.#engine = new addon.Engine(JSON.stringify(session.header))
+    this.#engine = new addon.Engine(JSON.stringify(session.header), JSON.stringify({ home, log } satisfies Location))
     this.#wanted = new Set(manifest.eventTypes)
   }
 

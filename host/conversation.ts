@@ -3,11 +3,12 @@
 import { once } from 'node:events'
 import type { Core } from './addon.ts'
 import { Channel } from './channel.ts'
-import { StaleEdit, write } from './dsh/log.ts'
+import { StaleEdit, logPath, write } from './dsh/log.ts'
 import { chosenConfig, describe, running } from './dsh/route.ts'
 import type { Agent, CallConfig, Context } from './dsh/types.ts'
 import type { Ask } from './generated/Ask.ts'
 import type { Effect } from './generated/Effect.ts'
+import type { HostMessage } from './generated/HostMessage.ts'
 import type { Input } from './generated/Input.ts'
 import type { Moment } from './generated/Moment.ts'
 import type { Outcome } from './generated/Outcome.ts'
@@ -38,8 +39,6 @@ export class Conversation {
   root: string | null = null
   /** The model of the last request, before any cap of ours. */
   lastSent: CallConfig | undefined
-  /** By call id, the full text of the results that the current boundary may restore. */
-  uncut: ReadonlyMap<string, Buffer> = new Map()
   /** The number of the last `compaction/summary` event that we wrote. */
   summarySeq: number | undefined
   /** By ticket, who waits for an outcome. */
@@ -55,7 +54,7 @@ export class Conversation {
   constructor(environment: Environment, agent: Agent) {
     this.agent = agent
     this.#environment = environment
-    this.#channel = new Channel(environment.core, agent.session)
+    this.#channel = new Channel(environment.core, agent.session, logPath(environment.ctx, agent.session))
     this.#queue = this.#restore().catch((error: unknown) => this.fail(error))
   }
 
@@ -64,21 +63,21 @@ export class Conversation {
   }
 
   /** Rejects if the core has failed. */
-  send(input: Input, route?: Route): Promise<Output> {
+  send(input: Input, route?: Route, texts: Buffer[] = []): Promise<Output> {
     return this.#enqueue(async () => {
       const configuration = this.#environment.configuration()
       const configured = JSON.stringify(configuration)
       if (configured !== this.#configured) await this.#exchange(configuration)
       this.#configured = configured
-      return this.#exchange(input, route)
+      return this.#exchange(input, route, texts)
     })
   }
 
-  /** Runs a step boundary to its end, and returns the last round's output. */
-  async boundary(moment: Moment, route: Route, signal: AbortSignal): Promise<Output> {
+  /** Runs a step boundary to its end, and returns the last round's output. `texts` are those of its uncut results. */
+  async boundary(moment: Moment, route: Route, signal: AbortSignal, texts: Buffer[] = []): Promise<Output> {
     for (let round = 0; ; round++) {
-      const repeated = moment.kind === 'step' && round > 0 ? { ...moment, uncut: [] } : moment
-      const output = await this.send({ kind: 'boundary', moment: repeated, round }, route)
+      const repeated: Moment = moment.kind === 'step' && round > 0 ? { kind: 'step', incoming: moment.incoming, uncut: [] } : moment
+      const output = await this.send({ kind: 'boundary', moment: repeated, round }, route, round === 0 ? texts : [])
       for (const effect of output.effects) {
         if (effect.kind !== 'await' || signal.aborted) continue
         const done = new AbortController()
@@ -135,36 +134,37 @@ export class Conversation {
     await this.#exchange({ kind: 'restore', records, annotations })
   }
 
-  async #exchange(input: Input, route?: Route): Promise<Output> {
-    const jobs = input.kind === 'boundary' ? running(this.#environment.ctx, this.agent) : undefined
-    const uncut = input.kind === 'boundary' && input.moment.kind === 'step' ? input.moment.uncut : []
-    const texts = uncut.map(({ callId }) => this.uncut.get(callId) ?? Buffer.alloc(0))
+  async #exchange(input: Input, route?: Route, texts: Buffer[] = []): Promise<Output> {
+    const { ctx, core, warn } = this.#environment
+    const jobs = input.kind === 'boundary' ? running(ctx, this.agent) : undefined
     const output = await this.#channel.send({ input, route, running: jobs }, texts)
     this.acting = output.acting
     for (const effect of output.effects) {
       const trouble = await this.#perform(effect)
-      if (trouble === undefined) continue
+      if (!trouble) continue
       // Nothing may be acknowledged that was not stored or written.
-      const outcome: Outcome = { kind: 'error', text: trouble }
-      if (output.reply?.kind === 'done') output.reply.outcome = outcome
-      for (const later of output.effects)
-        if (later.kind === 'settle' && effect.kind === 'write') later.outcome = outcome
-      if (effect.kind === 'store' && output.reply?.kind === 'done') await this.#restore()
+      const outcome: Outcome = { kind: 'error', text: core.describe(trouble) }
+      if (effect.kind === 'write') output.settled = output.settled.map(([ticket]) => [ticket, outcome])
+      if (output.reply?.kind !== 'done') continue
+      output.reply.outcome = outcome
+      await this.#restore()
     }
+    for (const [ticket, outcome] of output.settled) this.waiting.get(ticket)?.(outcome)
+    for (const text of output.warnings) warn(`Tideline, session ${this.agent.session.id}: ${text}`)
     return output
   }
 
   /** Returns what went wrong, for a failure that the conversation can live with. */
-  async #perform(effect: Effect): Promise<string | undefined> {
-    const { ctx, warn } = this.#environment
+  async #perform(effect: Effect): Promise<HostMessage | undefined> {
+    const { ctx } = this.#environment
     switch (effect.kind) {
       case 'write':
         try {
-          const writing = { turn: this.#channel.turn, commandId: effect.commandId, uncut: this.uncut }
-          this.summarySeq = await write(ctx, this.agent.session, effect.edits, writing)
+          const writing = { turn: this.#channel.turn, commandId: effect.commandId }
+          this.summarySeq = write(ctx, this.agent.session, effect.edits, writing)
           return
         } catch (error) {
-          if (error instanceof StaleEdit) return `The compaction was not finished: ${error.message}.`
+          if (error instanceof StaleEdit) return { kind: 'historyChanged' }
           throw error
         }
       case 'store':
@@ -175,24 +175,18 @@ export class Conversation {
         return void this.#calls.get(effect.id)?.controller.abort()
       case 'describe':
         return void (await this.#exchange({ kind: 'described', route: await describe(ctx, effect.model) }))
-      case 'settle':
-        return void this.waiting.get(effect.ticket)?.(effect.outcome)
-      case 'warn':
-        return void warn(`Tideline, session ${this.agent.session.id}: ${effect.text}`)
       // These concern the request at hand, so whoever sent the boundary acts on them.
       case 'add':
       case 'await':
-      case 'refuse':
-      case 'retry':
         return
     }
   }
 
-  async #store(record: StoredRecord): Promise<string | undefined> {
+  async #store(record: StoredRecord): Promise<HostMessage | undefined> {
     try {
       await this.#environment.store.put(record)
     } catch (error) {
-      return `Nothing was changed, because it could not be saved: ${String(error)}`
+      return { kind: 'notSaved', cause: String(error) }
     }
     this.root = record.root
     this.#environment.onStored(this)

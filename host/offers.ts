@@ -2,6 +2,7 @@
 // same name instead of colliding with it, whichever of the two loads first.
 
 import type { Agent, Block, CommandResult, Context, Fiber, Invocation, ToolExecution } from './dsh/types.ts'
+import type { Offer } from './generated/Offer.ts'
 import type { Reply } from './generated/Reply.ts'
 import { operate } from './operate.ts'
 import type { Plugin } from './plugin.ts'
@@ -11,11 +12,11 @@ type Content = Omit<Reply & { kind: 'content' }, 'kind'>
 const OUTPUT = {
   schema: {
     type: 'object',
-    properties: { text: { type: 'string' }, images: { type: 'array', items: { type: 'object' } } },
+    properties: { text: { type: 'string' }, images: { type: 'array', items: { type: 'object' } }, stamp: { type: 'object' } },
     required: ['text'],
   },
-  render: (_args: unknown, { text, images }: Content): Block[] => [
-    { type: 'text', text },
+  render: (_args: unknown, { text, images, stamp }: Content): Block[] => [
+    { type: 'text', text, tideline: stamp },
     ...images.map((attachment) => ({ type: 'image', attachment })),
   ],
 }
@@ -61,9 +62,9 @@ export function offerTools(plugin: Plugin, agent: Agent): Fiber {
           .send({ kind: 'tool', name: tool.name, args: args ?? {} })
         if (reply?.kind !== 'content')
           throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'The arguments nest too deep.')
-        return { text: reply.text, images: reply.images }
+        return { text: reply.text, images: reply.images, stamp: reply.stamp }
       }
-      claim(plugin, `the tool ${tool.name}`, tools.get(tool.name, agent), () =>
+      claim(plugin, { tool: tool.name }, tools.get(tool.name, agent), () =>
         tools.register({ ...tool, output: OUTPUT, execute }),
       )
     }
@@ -93,20 +94,18 @@ export function offerCommands(plugin: Plugin, agent: Agent): Fiber {
         }
       }
       const owner = name === 'compact' ? undefined : commands.find(agent, name)
-      claim(plugin, `the command /${name}`, owner, () =>
+      claim(plugin, { command: name }, owner, () =>
         commands.register({ name, description, ...(hint && { input: { hint } }), handler }),
       )
     }
   })
 }
 
-function claim(plugin: Plugin, what: string, owner: unknown, register: () => unknown): void {
+function claim(plugin: Plugin, offer: Offer, owner: unknown, register: () => unknown): void {
   try {
     register()
-    if (owner) plugin.conflict(`Another plugin also offers ${what}. Tideline's is used; remove the other plugin.`)
+    if (owner) plugin.conflict({ kind: 'nameShared', offer })
   } catch (error) {
-    plugin.conflict(
-      `Another plugin holds ${what}, so Tideline's is not available. Remove that plugin. (${String(error)})`,
-    )
+    plugin.conflict({ kind: 'nameTaken', offer, cause: String(error) })
   }
 }

@@ -69,12 +69,12 @@ async function delegate(
 ): Promise<Outcome> {
   const engine = plugin.takeover.engineOf(conversation.agent)
   if (!engine?.compactNow)
-    return { kind: 'error', text: 'Tideline is not compacting here, and this preset has no other engine.' }
+    return { kind: 'error', text: plugin.core.describe({ kind: 'noEngine' }) }
   const result = await engine.compactNow(
     conversation.agent,
     signal,
     request.kind === 'command' ? request.ticket : undefined,
   )
   conversation.summarySeq = result?.summarySeq
-  return { kind: 'text', text: result ? 'Compacted by the other engine.' : 'Nothing to compact yet.' }
+  return { kind: 'text', text: plugin.core.describe({ kind: result ? 'compactedByOtherEngine' : 'nothingForOtherEngine' }) }
 }

@@ -3,20 +3,20 @@
 import type { Core } from './addon.ts'
 import { Conversation, type Environment } from './conversation.ts'
 import { isStep, repaired } from './dsh/log.ts'
-import { enabledAmong, packageOf, removalCommand } from './dsh/plugins.ts'
+import { enabledAmong, packageOf, profileName } from './dsh/plugins.ts'
 import { Takeover } from './dsh/takeover.ts'
 import type { Agent, Context, Fiber, Message } from './dsh/types.ts'
+import type { HostMessage } from './generated/HostMessage.ts'
 import type { Input } from './generated/Input.ts'
 import type { SettingError } from './generated/SettingError.ts'
-import { ownRequests } from './model-call.ts'
+import { isOwnCall } from './model-call.ts'
 import { offerCommands, offerTools, onNewAgent } from './offers.ts'
 import { Requests } from './requests.ts'
 import { Store } from './store.ts'
 import { tell } from './tell.ts'
 
 const FIRST = { prepend: true }
-const CEDED =
-  'Another compaction engine cannot be silenced, so Tideline leaves compaction to it. Remove the plugin that provides it.'
+const CEDED: HostMessage = { kind: 'ceded' }
 
 interface Served {
   conversation: Conversation
@@ -31,30 +31,40 @@ export class Plugin {
   readonly takeover: Takeover
   readonly #settings: () => Record<string, unknown>
   readonly #served = new Map<string, Served>()
-  readonly #conflicts = new Set<string>()
+  /** By their text. */
+  readonly #conflicts = new Map<string, HostMessage>()
   readonly #told = new Set<string>()
   /** The agents that are left to an engine which we cannot silence. Two engines must never both act. */
   readonly #ceded = new WeakSet<Agent>()
+  /** A tool or a hook may return after its agent is gone. Nothing would free an engine that was built for it then. */
+  readonly #disposed = new WeakSet<Agent>()
+  #isStopped = false
 
   constructor(ctx: Context, core: Core, settings: () => Record<string, unknown>) {
     this.ctx = ctx
     this.core = core
     this.#settings = settings
-    this.store = new Store(ctx, () => this.#served.forEach(({ conversation }) => conversation.refresh()))
+    this.store = new Store(ctx, core.home, () => this.#served.forEach(({ conversation }) => conversation.refresh()))
     this.takeover = new Takeover(ctx, (agent) => this.#isActing(agent))
   }
 
   start(): void {
     const { ctx } = this
-    for (const { key, value, allowed } of this.check(this.#settings())) {
-      this.warn(`Tideline ignores a setting: ${key} is ${value}, but must be ${allowed}.`)
-    }
+    for (const error of this.check(this.#settings())) this.#tell({ kind: 'settingIgnored', ...error })
     ctx.effect(() => () => {
+      this.#isStopped = true
       this.takeover.release()
       return Promise.all([...this.#served.keys()].map((id) => this.#drop(id)))
     })
     onNewAgent(ctx, (agent) => this.#welcome(agent))
-    ctx.on('agent/disposed', ({ agent }) => void this.#drop(agent.session.id))
+    ctx.on('agent/disposed', ({ agent }) => {
+this.#disposed.add(agent)
+if (this.#served.get(agent.session.id)?.conversation.agent === agent) void this.#drop(agent.session.id)
+})
+ctx.on('agent/status', ({ agent, status }) => {
+if (status === 'idle') void this.#attempt(agent, ({ requests }) => requests.afterTurn())
+})
+this.core.addon.sweep(this.core.home).catch((error: unknown) => this.#tell({ kind: 'outputsNotSwept', cause: String(error) }))
     this.#followSteps()
     this.#followTools()
     for (const agent of ctx.agents.list()) void this.#welcome(agent)
@@ -110,12 +120,12 @@ export class Plugin {
       'llm/stream',
       (options, next) => {
         const served = this.#served.get(options.sessionId ?? '')
-        if (!served || ownRequests.has(options)) return next()
+        if (!served || isOwnCall(options)) return next()
         const {
           requests,
           conversation: { agent },
         } = served
-        if (options.purpose !== 'compaction') return isStep(options) ? requests.step(next) : next()
+        if (options.purpose !== 'compaction') return isStep(options) ? requests.step(ctx, options, next) : next()
         // Nobody asked for a summary in mid-turn, so it comes from an engine that only seemed silenced.
         if (agent.status === 'running' && this.#isActing(agent)) this.#cede(agent)
         return requests.foreignSummary(ctx, options, next)
@@ -148,6 +158,7 @@ export class Plugin {
 
   /** A fault of ours never breaks a turn: the conversation goes back to DSH's own engine instead. */
   async #attempt<T>(agent: Agent, work: (served: Served) => Promise<T>): Promise<T | undefined> {
+    if (this.#isGone(agent)) return undefined
     let served: Served | undefined
     try {
       served = this.#serve(agent)
@@ -160,7 +171,12 @@ export class Plugin {
   }
 
   conversationOf(agent: Agent): Conversation {
+    if (this.#isGone(agent)) throw new Error('The conversation is closed.')
     return this.#serve(agent).conversation
+  }
+
+  #isGone(agent: Agent): boolean {
+    return this.#isStopped || this.#disposed.has(agent)
   }
 
   #serve(agent: Agent): Served {
@@ -200,19 +216,17 @@ export class Plugin {
 
   #cede(agent: Agent): void {
     this.#ceded.add(agent)
-    this.warn(CEDED)
+    this.#tell(CEDED)
   }
 
   #nameRival(name: string): void {
-    this.conflict(
-      `${name} competes with Tideline, which replaces it. Remove it with: ${removalCommand(this.ctx, name)}`,
-    )
+    this.conflict({ kind: 'rival', name, profile: profileName(this.ctx) })
   }
 
   /** Another plugin is in the way. The user is told in the log, and in every conversation's status. */
-  conflict(text: string): void {
-    this.#conflicts.add(text)
-    this.warn(text)
+  conflict(message: HostMessage): void {
+    this.#conflicts.set(this.core.describe(message), message)
+    this.#tell(message)
   }
 
   check(settings: unknown): SettingError[] {
@@ -232,10 +246,14 @@ export class Plugin {
   }
 
   #configuration(agent: Agent): Input & { kind: 'configure' } {
-    for (const text of this.store.troubles) this.warn(`Tideline: ${text}`)
-    const [settings, warnings] = [this.#settings(), [...this.#conflicts, ...this.store.troubles]]
-    if (!this.#ceded.has(agent)) return { kind: 'configure', settings, warnings }
-    return { kind: 'configure', settings: withoutEngine(settings), warnings: [CEDED, ...warnings] }
+    for (const trouble of this.store.troubles.values()) this.#tell(trouble)
+    const warnings = [...this.#conflicts.values(), ...this.store.troubles.values()]
+    if (this.#ceded.has(agent)) warnings.unshift(CEDED)
+    return { kind: 'configure', settings: this.#settings(), warnings }
+  }
+
+  #tell(message: HostMessage): void {
+    this.warn(this.core.describe(message))
   }
 
   readonly warn = (text: string): void => {
@@ -248,9 +266,4 @@ export class Plugin {
       if (conversation !== from && conversation.root !== null && conversation.root === from.root) conversation.refresh()
     }
   }
-}
-
-function withoutEngine({ modelPolicies, ...settings }: Record<string, unknown>): Record<string, unknown> {
-  const off = (policy: object): Record<string, unknown> => ({ ...policy, engine: false })
-  return off({ ...settings, modelPolicies: Array.isArray(modelPolicies) ? modelPolicies.map(off) : modelPolicies })
 }

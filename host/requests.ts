@@ -2,19 +2,22 @@
 
 import type { Conversation } from './conversation.ts'
 import { pluginMessage, textOf } from './dsh/log.ts'
+import { withoutThinking } from './dsh/thinking.ts'
 import type { CallConfig, Chunk, Context, HostFailure, Message, StreamOptions } from './dsh/types.ts'
-import { Uncut } from './dsh/uncut.ts'
-import type { Failure } from './generated/Failure.ts'
+import { Uncut, type WholeResult } from './dsh/uncut.ts'
+import type { Input } from './generated/Input.ts'
 import type { Output } from './generated/Output.ts'
+import type { RequestChanges } from './generated/RequestChanges.ts'
 import type { Route } from './generated/Route.ts'
-import { ownRequests, toFailure } from './model-call.ts'
+import { toFailure } from './model-call.ts'
 
 export class Requests {
   readonly uncut = new Uncut()
   readonly #conversation: Conversation
   #route: Route | undefined
   #incoming: string[] = []
-  #verdict: Output | undefined
+  #changes: RequestChanges | undefined
+  #firstChunkMs: number | undefined
   /** DSH carries a request's output cap into the next, so ours must be taken out again. */
   #capped: { to: number; from: number | undefined } | undefined
 
@@ -26,20 +29,28 @@ export class Requests {
   async beforeStep(claimed: Message[], signal: AbortSignal): Promise<Message[]> {
     const conversation = this.#conversation
     this.#incoming = claimed.map((message) => textOf(message.content))
-    conversation.uncut = await this.uncut.take(conversation.agent.session)
-    try {
-      const { effects } = await this.#step(await conversation.route(), signal)
-      return effects.flatMap((effect) => (effect.kind === 'add' ? pluginMessage(effect.text, effect.stamp) : []))
-    } finally {
-      conversation.uncut = new Map()
-    }
+    const whole = await this.uncut.take(conversation.agent.session)
+    const { effects } = await this.#step(await conversation.route(), signal, whole)
+    return effects.flatMap((effect) => (effect.kind === 'add' ? pluginMessage(effect.text, effect.stamp) : []))
   }
 
-  async #step(route: Route, signal: AbortSignal): Promise<Output> {
-    const uncut = [...this.#conversation.uncut.keys()].map((callId) => ({ callId }))
+  async #step(route: Route, signal: AbortSignal, whole: WholeResult[] = []): Promise<Output> {
+    const uncut = whole.map(({ callId, messageId }) => ({ callId, messageId }))
+    const moment = { kind: 'step', incoming: this.#incoming, uncut, firstChunkMs: this.#takeWait() } as const
     this.#route = route
-    this.#verdict = await this.#conversation.boundary({ kind: 'step', incoming: this.#incoming, uncut }, route, signal)
-    return this.#verdict
+    const output = await this.#conversation.boundary(moment, route, signal, whole.map(({ bytes }) => bytes))
+    this.#changes = output.request
+    return output
+  }
+
+  async afterTurn(): Promise<void> {
+    await this.#conversation.send({ kind: 'turnEnded', firstChunkMs: this.#takeWait() })
+  }
+
+  #takeWait(): number | undefined {
+    const wait = this.#firstChunkMs
+    this.#firstChunkMs = undefined
+    return wait
   }
 
   /** Only here is the model certain. If it is not the one expected, the step is measured again. */
@@ -56,7 +67,7 @@ export class Requests {
       if (JSON.stringify(route) !== JSON.stringify(this.#route)) await this.#step(route, signal)
     }
     this.#incoming = []
-    const cap = this.#verdict?.outputCap ?? undefined
+    const cap = this.#changes?.outputCap ?? undefined
     this.#capped = cap === undefined ? undefined : { to: cap, from: declared }
     return cap === undefined ? config : { ...config, maxTokens: cap }
   }
@@ -65,40 +76,51 @@ export class Requests {
   async afterRefusal(failure: HostFailure, signal: AbortSignal): Promise<boolean> {
     const route = this.#route ?? (await this.#conversation.route())
     const output = await this.#conversation.boundary({ kind: 'refused', failure: toFailure(failure) }, route, signal)
-    const retries = output.effects.some((effect) => effect.kind === 'retry')
-    if (retries) this.#verdict = { ...output, outputCap: output.outputCap ?? this.#verdict?.outputCap ?? null }
-    return retries
+    if (output.request.retry) this.#changes = output.request
+    return output.request.retry
   }
 
-  /** A step's stream, turned into a failure where the core sees an overflow that the provider would not report. */
-  async *step(next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-    const refusal = this.#verdict?.effects.splice(0).find((effect) => effect.kind === 'refuse')
-    if (refusal) return yield failed(refusal.failure)
-    let outputTokens: number | undefined
-    for await (const chunk of next()) {
-      outputTokens = chunk.usage?.outputTokens ?? outputTokens
-      if (chunk.reason?.kind === 'max-tokens' && outputTokens !== undefined) {
-        const output = await this.#conversation.send({ kind: 'stoppedForLength', outputTokens }).catch(() => undefined)
-        if (output?.reply?.kind === 'refusal') return yield failed(output.reply.failure)
-      }
+  /** A step's stream, with the changes that the core has asked for. */
+  async *step(ctx: Context, options: StreamOptions, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    const changes = this.#changes
+    if (changes?.refusal) {
+      this.#changes = { ...changes, refusal: null }
+      return yield failed(changes.refusal)
+    }
+    const messages = withoutThinking(options.messages, changes?.staleThinking ?? [])
+    const started = Date.now()
+    let usage: unknown
+    this.#firstChunkMs = undefined
+    // A listener cannot change a request, so a changed one starts anew. It then has nothing left to change.
+    for await (const chunk of messages ? ctx.llm.stream({ ...options, messages }) : next()) {
+      this.#firstChunkMs ??= Math.max(0, Date.now() - started)
+      usage = chunk.usage ?? usage
+      const failure = await this.#review(chunk, usage)
+      if (failure) return yield failed(failure)
       yield chunk
     }
   }
 
+  /** The failure to end a stream with in place of this chunk, where the core knows better than the provider. */
+  async #review({ reason }: Chunk, usage: unknown): Promise<HostFailure | undefined> {
+    let input: Input
+    if (reason?.kind === 'max-tokens') input = { kind: 'stoppedForLength', usage: usage ?? null }
+    else if (reason?.kind === 'error' && reason.failure) input = { kind: 'failing', failure: toFailure(reason.failure) }
+    else return undefined
+    const output = await this.#conversation.send(input).catch(() => undefined)
+    return output?.reply?.kind === 'refusal' ? output.reply.failure : undefined
+  }
+
   /** Another engine's summary request, without the excluded turns. */
   async *foreignSummary(ctx: Context, options: StreamOptions, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-    const ids = options.messages.map((message) => ('id' in message ? String(message.id) : ''))
+    const ids = options.messages.map(({ id }) => id ?? '')
     const output = await this.#conversation.send({ kind: 'foreignSummary', ids }).catch(() => undefined)
     if (output?.reply?.kind !== 'messages') return yield* next()
-    const messages = output.reply.messages.flatMap((said) =>
-      typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? []),
-    )
-    const filtered = { ...options, messages }
-    ownRequests.add(filtered)
-    yield* ctx.llm.stream(filtered)
+    const messages = output.reply.messages.flatMap((said) => (typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? [])))
+    yield* ctx.llm.stream({ ...options, messages })
   }
 }
 
-function failed({ code, message }: Failure): Chunk {
-  return { type: 'finish', reason: { kind: 'error', failure: { code: code ?? 'UNKNOWN', message } } }
+function failed({ code = 'UNKNOWN', message }: HostFailure): Chunk {
+  return { type: 'finish', reason: { kind: 'error', failure: { code, message } } }
 }

@@ -1,9 +1,9 @@
 // Marks, pins and call receipts, in a DSH storage domain.
 
 import { readFile, readdir } from 'node:fs/promises'
-import { homedir } from 'node:os'
 import { basename, join } from 'node:path'
 import type { Context, Session, Table } from './dsh/types.ts'
+import type { HostMessage } from './generated/HostMessage.ts'
 import type { Record as StoredRecord } from './generated/Record.ts'
 
 const DOMAIN = 'tideline'
@@ -12,13 +12,15 @@ const VERSION = 1
 const OPTIMIZER = ['cco_annotations', 'annotations']
 
 export class Store {
-  /** What the user must know: a file that cannot be read, or storage that did not open. */
-  readonly troubles = new Set<string>()
+  /** What the user must know, by path: a file that cannot be read, or storage that did not open. */
+  readonly troubles = new Map<string, HostMessage>()
+  readonly #home: string
   #table: Promise<Table | undefined> = Promise.resolve(undefined)
   #annotations: Promise<string[]> | undefined
 
   /** Storage may come up after a conversation has, which must then read its records again in `onOpen`. */
-  constructor(ctx: Context, onOpen: () => void) {
+  constructor(ctx: Context, home: string, onOpen: () => void) {
+this.#home = home
     ctx.inject(['storageDomain'], (scope) => {
       // The core judges each record, so DSH never moves one aside or refuses the domain.
       const tables = { [TABLE]: { valueSchema: { parse: (value: unknown) => value } } }
@@ -26,9 +28,7 @@ export class Store {
       this.#table = domain.then(
         (opened) => opened.table(TABLE),
         (error: unknown) =>
-          void this.troubles.add(
-            `Stored marks and pins are not used, because the storage did not open: ${String(error)}`,
-          ),
+          void this.troubles.set(DOMAIN, { kind: 'storageClosed', cause: String(error) }),
       )
       onOpen()
       scope.effect(() => () => domain.then((opened) => opened.close()).catch(() => {}))
@@ -45,13 +45,13 @@ export class Store {
     }
     const records = new Map((await this.#table)?.entries())
     // DSH reads the files once, at its start, and skips those that it cannot parse. Another DSH may have written since.
-    for (const path of await documents(DOMAIN, TABLE)) {
+    for (const path of await documents(this.#home, DOMAIN, TABLE)) {
       const key = basename(path, '.json')
       if (records.has(key) && !isRelated(key, records.get(key))) continue
       const { version, record } = ((await parse(path)) ?? {}) as { version?: unknown; record?: unknown }
       records.delete(key)
       if (version === VERSION && record !== undefined) records.set(key, record)
-      else this.troubles.add(`${path} cannot be read. It is left as it is, and its marks are not used.`)
+      else this.troubles.set(path, { kind: 'fileUnreadable', path })
     }
     // The file's name counts, so that a damaged record can be named, and none is written over another.
     return [...records].flatMap(([key, value]) => (isRelated(key, value) ? [{ ...(value as object), key }] : []))
@@ -65,7 +65,7 @@ export class Store {
 
   /** Read from disk, since opening the other plugin's domain would lock that plugin out. */
   async annotations(sessionId: string): Promise<Record<string, unknown>> {
-    this.#annotations ??= documents(...OPTIMIZER)
+    this.#annotations ??= documents(this.#home, ...OPTIMIZER)
     const own = (await this.#annotations).filter((path) => basename(path).startsWith(`${sessionId}_`))
     const entries: [string, unknown][] = []
     for (const path of own) entries.push([basename(path, '.json'), await parse(path)])
@@ -73,8 +73,8 @@ export class Store {
   }
 }
 
-async function documents(...table: string[]): Promise<string[]> {
-  const folder = join(process.env.DSH_HOME ?? join(homedir(), '.dsh'), 'storages', ...table)
+async function documents(home: string, ...table: string[]): Promise<string[]> {
+  const folder = join(home, 'storages', ...table)
   const names = await readdir(folder).catch(() => [])
   return names.filter((name) => name.endsWith('.json')).map((name) => join(folder, name))
 }

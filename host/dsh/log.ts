@@ -9,7 +9,6 @@ import type { Usage } from '../generated/Usage.ts'
 import type { Block, Context, Message, Session, SessionEvent, StreamOptions } from './types.ts'
 
 const PLUGIN = 'dsh-tideline'
-const PART_BYTES = 1 << 18
 
 /** What the plugin needs of DSH's modules. Their exports change between releases. */
 export function missingExports(): string[] {
@@ -22,7 +21,6 @@ export function missingExports(): string[] {
 export function serialize(event: SessionEvent, { withText = true } = {}): string {
   if (event.type === 'assistant/attempt') return JSON.stringify(event)
   const { stream: _stream, meta: _meta, summary: _summary, rawOutput: _raw, ...data } = event.data
-  if (event.type.endsWith('-dispatch')) delete data.content
   const withoutText = (key: string, value: unknown): unknown => (key === 'text' ? undefined : value)
   return JSON.stringify({ ...event, data, sourceEventSeqs: undefined }, withText ? undefined : withoutText)
 }
@@ -52,6 +50,10 @@ export function pluginMessage(text: string, stamp?: Stamp): Message {
   })
 }
 
+export function logPath(ctx: Context, session: Session): string | undefined {
+  return ctx.get('sessionPersistence')?.locate?.(session.header)?.path
+}
+
 export function messageAt(session: Session, seq: number): Message | null {
   return session.deriveEventMessage(eventAt(session, seq))
 }
@@ -66,29 +68,16 @@ export interface Writing {
   /** The open turn. */
   turn: number | null
   commandId: string | null
-  /** By call id, what DSH cut before logging. */
-  uncut: ReadonlyMap<string, Buffer>
 }
 
-/** Returns the summary event's number, if there is one. It yields only between the parts of a full text. */
-export async function write(
-  ctx: Context,
-  session: Session,
-  edits: Edit[],
-  writing: Writing,
-): Promise<number | undefined> {
+/** Returns the summary event's number, if there is one. */
+export function write(ctx: Context, session: Session, edits: Edit[], writing: Writing): number | undefined {
   const writer = new Writer(ctx, session)
   let summarySeq: number | undefined
   for (const edit of edits) {
-    if (edit.kind === 'result') {
-      const whole = writing.uncut.get(edit.restore ?? '')
-      if (whole) await writer.restore(edit, whole)
-      else writer.result(edit.seq, edit.text, edit.keepImages)
-    } else if (edit.model) {
-      summarySeq = writer.checkpoint(edit, writing)
-    } else {
-      writer.prune('user/message', pluginMessage(edit.text, edit.stamp), edit.seqs)
-    }
+    if (edit.kind === 'result') writer.result(edit)
+    else if (edit.model) summarySeq = writer.checkpoint(edit, writing)
+    else writer.prune('user/message', pluginMessage(edit.text, edit.stamp), edit.handles)
   }
   return summarySeq
 }
@@ -102,31 +91,16 @@ class Writer {
     this.#session = session
   }
 
-  result(seq: number, text: string, keepImages: boolean): number {
+  result({ handle: seq, text, stamp, keepImages }: Edit & { kind: 'result' }): number {
     const event = eventAt(this.#session, seq)
     const rewrite = (blocks: Block[]): Block[] => {
       const [first] = blocks
       if (first?.type === 'tool-result') return [{ ...first, content: rewrite(first.content ?? []) }]
       const kept = blocks.filter((block) => block.type !== 'text' && (keepImages || block.type !== 'image'))
-      return [{ type: 'text', text }, ...kept]
+      return [{ type: 'text', text, tideline: stamp }, ...kept]
     }
     const message = { ...event.data.message, content: rewrite(messageAt(this.#session, seq)?.content ?? []) }
     return this.prune('tool/result', { ...event.data, message }, [seq])
-  }
-
-  /** In parts: DSH copies each event on the event loop, and one of over 8 MiB stalls its log upload for good. */
-  async restore({ seq, text, keepImages }: Edit & { kind: 'result' }, whole: Buffer): Promise<void> {
-    const count = Math.ceil(whole.length / PART_BYTES)
-    const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-    for (let number = 1; number <= count; number++) {
-      const part = decoder.decode(whole.subarray((number - 1) * PART_BYTES, number * PART_BYTES), {
-        stream: number < count,
-      })
-      // Each part is hidden again at once, so DSH's own cap holds whatever happens to the plugin.
-      seq = this.result(this.result(seq, `[Full text, part ${number} of ${count}]\n${part}`, true), text, keepImages)
-      // Otherwise DSH would serialize all the parts in one go.
-      if (number < count) await this.#ctx.get('sessions')?.flush(this.#session)
-    }
   }
 
   prune(type: string, data: unknown, seqs: number[]): number {
@@ -134,7 +108,7 @@ class Writer {
     return this.#replace(type, data, seqs, [])
   }
 
-  checkpoint({ seqs, text, stamp, model }: Edit & { kind: 'run' }, { turn, commandId }: Writing): number {
+  checkpoint({ handles: seqs, text, stamp, model }: Edit & { kind: 'run' }, { turn, commandId }: Writing): number {
     const shadow = this.#shadow(seqs)
     const owner = { compactionId: randomUUID(), ...(commandId !== null && { sourceCommandId: commandId }) }
     const content = [{ type: 'text', text }]
@@ -179,6 +153,6 @@ export class StaleEdit extends Error {
   }
 }
 
-function hostUsage({ hit, miss, output }: Usage): object {
-  return { inputTokens: miss, outputTokens: output, cacheReadTokens: hit }
+function hostUsage({ hit, miss, written = 0, output }: Usage): object {
+  return { inputTokens: miss - written, outputTokens: output, cacheReadTokens: hit, ...(written > 0 && { cacheWriteTokens: written }) }
 }

@@ -17,6 +17,6 @@ export function enabledAmong(ctx: Context, names: string[]): string[] {
     .filter((name) => names.includes(name.replace(/^@.*\//, '')))
 }
 
-export function removalCommand(ctx: Context, name: string): string {
-  return `dsh plugin --profile ${ctx.get('profileContext')?.name ?? '<profile>'} remove ${name}`
+export function profileName(ctx: Context): string {
+  return ctx.get('profileContext')?.name ?? '<profile>'
 }

@@ -4,6 +4,9 @@ import type { Route } from '../generated/Route.ts'
 import type { Running } from '../generated/Running.ts'
 import type { Agent, CallConfig, Context, ModelInfo } from './types.ts'
 
+/** pi-ai lowers the output cap to keep this free, by its own estimate. Older releases estimate less. */
+const PI_AI_MARGIN = { free: 4096, charsPerToken: 3.5 }
+
 /** The model that the user has chosen, which may not be the one that answered last. */
 export function chosenConfig(ctx: Context, agent: Agent, lastSent: CallConfig | undefined): CallConfig {
   const selection = ctx.get('sessionProjections')?.stateOf(agent.session, 'modelSelection')
@@ -29,7 +32,13 @@ export async function describe(
     efforts: info.reasoning?.efforts.map((effort) => effort.id) ?? [],
     maxTokens: maxTokens ?? info.defaultMaxTokens,
     window: info.context?.contextWindow,
+    adapterMargin: isPiAi(ctx, provider) ? PI_AI_MARGIN : undefined,
   }
+}
+
+function isPiAi(ctx: Context, provider: string): boolean {
+  const routes = ctx.llm.listConfigurableProviders?.() ?? []
+  return routes.some((route) => route.provider === provider && route.settingsNs.includes('pi-ai'))
 }
 
 export function running(ctx: Context, agent: Agent): Running[] {

@@ -5,14 +5,18 @@ export interface Block {
   text?: string
   content?: Block[]
   attachment?: unknown
+  /** Our stamp. DSH logs it, and adapters send only the fields that they know. */
+  tideline?: unknown
 }
 
 export interface Message {
   id: string
   role: string
   content: Block[]
-  source: { kind: string; callId?: string }
+  source: { kind: string; callId?: string; replayState?: { blocks?: Block[] } }
 }
+
+export type RequestMessage = Pick<Message, 'role' | 'content'> & Partial<Message>
 
 export interface SessionEvent {
   type: string
@@ -68,7 +72,7 @@ export interface Chunk {
 }
 
 export interface StreamOptions extends CallConfig {
-  messages: Pick<Message, 'role' | 'content'>[]
+  messages: RequestMessage[]
   tools?: unknown[]
   toolHistory?: unknown
   sessionId?: string
@@ -139,11 +143,13 @@ export interface Services {
   jobs: { list(caller: unknown): { id: string; kind: string; label: string; status: string }[] }
   llm: {
     resolveModelInfo(provider: string, model: string): Promise<ModelInfo>
+    listConfigurableProviders?(): { provider: string; settingsNs: string }[]
     stream(options: StreamOptions): AsyncIterable<Chunk>
   }
   loader: { entries(): Iterable<{ options: { name?: string }; disabled?: boolean }> }
   profileContext: { name?: string }
   sessionController: { resolveAgent(id: string): Promise<unknown> }
+  sessionPersistence: { locate?(header: Session['header']): { path?: string } | undefined }
   sessionProjections: { stateOf(session: Session, key: string): unknown }
   sessions: { flush(session: Session): Promise<void> }
   settings: {
@@ -175,6 +181,7 @@ type Next<T> = () => Promise<T>
 export interface Events {
   'agent/created'(payload: { agent: Agent }): Promise<undefined>
   'agent/disposed'(payload: { agent: Agent }): void
+  'agent/status'(payload: { agent: Agent; status: string }): void
   'agent/pre-step'(
     payload: { agent: Agent; messages: Message[]; step: number; signal: AbortSignal },
     next: Next<StepDecision>,

@@ -1,6 +1,7 @@
 // Recovers the output that DSH cuts before logging it: the spill policy's cut, and the shell's own.
 
 import { readFile, stat } from 'node:fs/promises'
+import type { CutResult } from '../generated/CutResult.ts'
 import { textOf } from './log.ts'
 import type { Block, Session, ToolExecution } from './types.ts'
 
@@ -14,6 +15,8 @@ interface Stream {
   spillPath?: string
 }
 
+export type WholeResult = CutResult & { bytes: Buffer }
+
 /** The results of one step, as they were before the spill policy saw them. */
 export class Uncut {
   readonly #seen = new Map<string, { text: string; streams: Stream[] }>()
@@ -24,9 +27,9 @@ export class Uncut {
     this.#seen.set(callId, { text: textOf(content), streams })
   }
 
-  /** By call id, the whole of each new result that was logged in part. As bytes, since decoding megabytes takes long. */
-  async take(session: Session): Promise<Map<string, Buffer>> {
-    const whole = new Map<string, Buffer>()
+  /** The whole of each new result that was logged in part. As bytes, since decoding megabytes takes long. */
+  async take(session: Session): Promise<WholeResult[]> {
+    const whole: WholeResult[] = []
     for (const seq of session.surface.nodes.slice(-this.#seen.size - 1)) {
       const message = session.eventAt(seq)?.data.message
       const callId = message?.source.callId ?? ''
@@ -35,7 +38,7 @@ export class Uncut {
       const logged = textOf(message.content)
       if (logged !== seen.text && !(await wasSpilled(logged, seen.text))) continue
       const bytes = await withWholeStreams(seen.text, seen.streams)
-      if (bytes.length > Buffer.byteLength(logged)) whole.set(callId, bytes)
+      if (bytes.length > Buffer.byteLength(logged)) whole.push({ callId, messageId: message.id, bytes })
     }
     this.#seen.clear()
     return whole

@@ -8,7 +8,7 @@ import { useCell } from '../store/cell.ts'
 import { useConversation } from '../store/conversation.ts'
 import { Button, Note } from './controls.tsx'
 
-export function describeSizes(t: Translate, { before, after }: Receipt): string {
+export function describeSizes(t: Translate, { before, after }: Receipt<string>): string {
   return t('receipt.sizes', { before: tokens(before), after: tokens(after) })
 }
 
@@ -17,7 +17,7 @@ export function describeTurns(t: Translate, turns: number[]): string {
 }
 
 /** Which marks took effect and which did not, and why there are no new notes. */
-export function describeEffects(t: Translate, { excluded, pinned, skipped, failure }: Receipt): string[] {
+export function describeEffects(t: Translate, { excluded, pinned, skipped, failure }: Receipt<string>): string[] {
   const groups = [
     ['receipt.excluded', excluded],
     ['receipt.pinned', pinned],
@@ -32,7 +32,7 @@ export function describeEffects(t: Translate, { excluded, pinned, skipped, failu
   return failure === null ? marks : [...marks, t('receipt.failure', { reason: failure })]
 }
 
-export function describeReceipt(t: Translate, receipt: Receipt): string {
+export function describeReceipt(t: Translate, receipt: Receipt<string>): string {
   return [describeSizes(t, receipt), ...describeEffects(t, receipt)].join(' · ')
 }
 

@@ -109,7 +109,7 @@ pub struct One {
     pub settings: SettingSources,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct SettingSources {
     /// The profile whose settings apply [default: the first that has the plugin]
     #[arg(long, value_name = "NAME", help_heading = "Settings")]
@@ -205,10 +205,10 @@ pub struct Preview {
     #[arg(long)]
     pub plain: bool,
     /// Characters for the head. With the tail, it sets the size of any preview
-    #[arg(long, value_name = "CHARS", default_value_t = tideline_core::preview::Shape::default().head_chars)]
+    #[arg(long, value_name = "CHARS", default_value_t = tideline_text::preview::Shape::default().head_chars)]
     pub head: usize,
     /// Characters for the tail
-    #[arg(long, value_name = "CHARS", default_value_t = tideline_core::preview::Shape::default().tail_chars)]
+    #[arg(long, value_name = "CHARS", default_value_t = tideline_text::preview::Shape::default().tail_chars)]
     pub tail: usize,
 }
 

@@ -5,9 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tideline_core::log::from_js;
-use tideline_core::marks::Record;
-use tideline_core::report::Shelf;
+use tideline_dsh::home::{self, StoredRecords, read_record};
+use tideline_dsh::log::from_js;
 
 use crate::error::{Error, Result};
 
@@ -20,39 +19,23 @@ pub struct Home(pub PathBuf);
 impl Home {
     /// The given folder, or the one that DSH would use.
     pub fn locate(given: Option<PathBuf>) -> Self {
-        let named = || {
-            std::env::var_os("DSH_HOME").filter(|path| !path.to_string_lossy().trim().is_empty())
-        };
-        let path = given
-            .or_else(|| named().map(PathBuf::from))
-            .unwrap_or_else(|| "~/.dsh".into());
-        let expanded = path
-            .strip_prefix("~")
-            .ok()
-            .zip(std::env::home_dir())
-            .map(|(rest, user)| user.join(rest));
-        Self(expanded.unwrap_or(path))
+        Self(home::locate(given))
     }
 
-    /// The home in which a log lies, as `sessions/<workspace>/<id>/<file>`.
+    /// The home in which a log lies.
     pub fn of_log(log: &Path) -> Option<Self> {
-        let log = std::path::absolute(log).ok()?;
-        let sessions = log
-            .ancestors()
-            .nth(3)
-            .filter(|folder| folder.ends_with("sessions"))?;
-        sessions.parent().map(|home| Self(home.to_owned()))
+        home::of_log(log).map(Self)
     }
 
     /// The stored records, and why any could not be read.
-    pub fn shelf(&self) -> (Shelf, Vec<Error>) {
-        let (mut shelf, mut errors) = (Shelf::default(), Vec::new());
+    pub fn records(&self) -> (StoredRecords, Vec<Error>) {
+        let (mut stored, mut errors) = (StoredRecords::default(), Vec::new());
         for path in self.documents("tideline/conversations") {
             let record = |document: Value| {
-                Record::read(&document["record"]).map_err(|error| Error::file(&path, error))
+                read_record(document["record"].clone()).map_err(|error| Error::file(&path, error))
             };
             match read_json(&path).and_then(record) {
-                Ok(record) => shelf.records.push(record),
+                Ok(record) => stored.records.push(record),
                 Err(error) => errors.push(error),
             }
         }
@@ -62,11 +45,11 @@ impl Home {
                 read_json(&path).ok()?,
             ))
         };
-        shelf.annotations = self
+        stored.annotations = self
             .documents("cco_annotations/annotations")
             .filter_map(annotation)
             .collect();
-        (shelf, errors)
+        (stored, errors)
     }
 
     fn documents(&self, table: &str) -> impl Iterator<Item = PathBuf> {

@@ -1,6 +1,6 @@
 //! The `tideline` command, as a library, so that the binary and the Node addon run the same code.
 //!
-//! It does arguments, files and printing. Every figure comes from [`tideline_core`], and nothing in a DSH home is
+//! It does arguments, files and printing. Every figure comes from [`tideline_core`] and [`tideline_analysis`], and nothing in a DSH home is
 //! ever written.
 
 mod args;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tideline_core::log::PLUGIN;
+use tideline_dsh::PLUGIN;
 
 use crate::error::{Error, Result};
 use crate::home::{Home, children, read_json, read_yaml};

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tideline_core::config::Settings;
-use tideline_core::log::PLUGIN;
+use tideline_core::policy::Settings;
+use tideline_dsh::PLUGIN;
 
 use crate::args::SettingSources;
 use crate::error::{Error, Result};

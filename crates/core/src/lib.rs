@@ -1,35 +1,30 @@
 //! Every decision of the Tideline context engine, and every word that the model reads.
 //!
-//! The crate does no I/O, reads no clock and starts no task, so the same input always gives the same output. An
-//! [`engine::Engine`] is fed a session's log, is told when a step is about to start, and answers with effects for the
-//! host to perform.
+//! The crate does no I/O, reads no clock and knows no host, so the same input always gives the same output. A
+//! [`session::Engine`] is fed a conversation's log, is told when a step is about to start, and answers with effects.
 //!
-//! | Layer | Modules |
+//! Each module uses only those above it.
+//!
+//! | Module | Job |
 //! |---|---|
-//! | Vocabulary | [`text`], [`tokens`], [`config`], [`failure`], [`secrets`], [`page`], [`search`], [`preview`] |
-//! | The conversation | [`log`], [`tools`], [`history`], [`marks`], [`cost`], [`scene`] |
-//! | What the model reads | [`digest`], [`checkpoint`], [`lookup`], the working set |
-//! | What to write | [`plan`], [`summary`] |
-//! | The driver | [`engine`], [`report`], [`replay`] |
+//! | [`model`] | Ids and units, messages, tool calls, history, and where each text came from |
+//! | [`provider`] | The cache, prices, learned limits and causes of failure |
+//! | [`follower`] | The one reader of the log |
+//! | [`marks`] | Marks, pins and the exclusion rule |
+//! | [`policy`] | Settings, budgets and the ladder |
+//! | [`render`] | Digests, checkpoints, the working set and prompts |
+//! | [`lookup`] | `search_history` and `recall` |
+//! | [`plan`] | What to write |
+//! | [`session`] | The state machine |
 
-pub mod checkpoint;
-pub mod config;
-pub mod cost;
-pub mod digest;
-pub mod engine;
-pub mod failure;
-mod frame;
-pub mod history;
-pub mod language;
-pub mod log;
+pub mod follower;
 pub mod lookup;
 pub mod marks;
+pub mod model;
 pub mod plan;
-pub mod replay;
-pub mod report;
-pub mod scene;
-pub mod summary;
-pub mod tools;
-mod working_set;
-
-pub use tideline_text::{cut as text, names, page, preview, search, secrets, tokens};
+pub mod policy;
+pub mod provider;
+pub mod render;
+pub mod session;
+#[cfg(test)]
+mod testing;

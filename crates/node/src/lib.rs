@@ -3,27 +3,55 @@
 pub mod cli;
 mod job;
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use napi::Result;
 use napi::bindgen_prelude::{AsyncTask, Buffer};
 use napi_derive::napi;
-use tideline_core::config::Settings;
-use tideline_core::{engine, log, tokens};
+use tideline_dsh::home;
+use tideline_dsh::plugin::{self, HostMessage, Plugin};
+use tideline_text::tokens;
 
 use crate::job::{Job, reason, spawn};
 
 /// The tools, commands and settings to register.
 #[napi(catch_unwind)]
 pub fn manifest() -> Result<String> {
-    serde_json::to_string(&engine::manifest()).map_err(reason)
+    serde_json::to_string(&plugin::manifest()).map_err(reason)
 }
 
 /// The keys of these settings that are refused.
 #[napi(catch_unwind)]
 pub fn check_settings(settings: String) -> Result<String> {
-    let (_, errors) = Settings::parse_lenient(&serde_json::from_str(&settings).map_err(reason)?);
+    let errors = plugin::check_settings(&serde_json::from_str(&settings).map_err(reason)?);
     serde_json::to_string(&errors).map_err(reason)
+}
+
+/// Puts a message of the host's into words.
+#[napi(catch_unwind)]
+pub fn describe(message: String) -> Result<String> {
+    Ok(tideline_dsh::log::from_js::<HostMessage>(&message)
+        .map_err(reason)?
+        .to_string())
+}
+
+/// The DSH home of this process.
+#[napi(catch_unwind)]
+pub fn home() -> Result<String> {
+    Ok(std::path::absolute(home::locate(None))
+        .map_err(reason)?
+        .to_string_lossy()
+        .into_owned())
+}
+
+/// Clears away the full texts of deleted conversations.
+#[napi]
+pub fn sweep(home: String) -> AsyncTask<Job> {
+    spawn(move || {
+        home::sweep(Path::new(&home))?;
+        Ok(String::new())
+    })
 }
 
 /// Loads the vocabulary, so that the first step does not wait for it.
@@ -37,15 +65,22 @@ pub fn warm_up() -> AsyncTask<Job> {
 
 /// One conversation's engine. The caller keeps its calls in order.
 #[napi]
-pub struct Engine(Arc<Mutex<Option<engine::Engine>>>);
+pub struct Engine(Arc<Mutex<Option<Plugin>>>);
 
 #[napi]
 impl Engine {
-    /// Takes the session's header.
+    /// Takes the session's header, and where its files are.
     #[napi(constructor, catch_unwind)]
-    pub fn new(session: String) -> Result<Self> {
+    pub fn new(session: String, location: Option<String>) -> Result<Self> {
         let info = serde_json::from_str(&session).map_err(reason)?;
-        Ok(Self(Arc::new(Mutex::new(Some(engine::Engine::new(info))))))
+        let location = location
+            .as_deref()
+            .map(serde_json::from_str)
+            .transpose()
+            .map_err(reason)?;
+        Ok(Self(Arc::new(Mutex::new(Some(Plugin::new(
+            info, location,
+        ))))))
     }
 
     /// Feeds events, one to a line, then handles the envelope if there is one.
@@ -68,25 +103,12 @@ impl Engine {
                 .flatten()
                 .map(|bytes| String::from_utf8_lossy(bytes).into_owned())
                 .collect();
-            let mut events = events
-                .lines()
-                .map(log::decode)
-                .collect::<std::result::Result<Vec<_>, _>>()?;
-            if let Some(log::Event {
-                body: log::Body::Message(message),
-                ..
-            }) = events.last_mut()
-                && let Some(text) = texts.pop_if(|_| envelope.is_none())
-            {
-                message.text = text;
-            }
-            events
-                .into_iter()
-                .try_for_each(|event| engine.follow(event))?;
-            let output = envelope
-                .map(|json| engine.handle_json(&json, texts))
-                .transpose()?;
-            Ok(serde_json::to_string(&output)?)
+            let Some(envelope) = envelope else {
+                engine.follow(&events, texts.pop())?;
+                return Ok(String::new());
+            };
+            engine.follow(&events, None)?;
+            Ok(serde_json::to_string(&engine.handle(&envelope, texts)?)?)
         })
     }
 

@@ -1,5 +1,7 @@
 //! Cuts that never split a character. A "char" is a Unicode scalar value everywhere in this crate.
 
+use std::borrow::Cow;
+
 /// The first `chars` characters of `text`.
 pub fn head(text: &str, chars: usize) -> &str {
     text.char_indices()
@@ -40,6 +42,25 @@ pub fn opening(text: &str, chars: usize) -> String {
         }
     }
     line
+}
+
+/// Whether `c` is a common Chinese character.
+pub fn is_han(c: char) -> bool {
+    ('\u{4e00}'..='\u{9fff}').contains(&c)
+}
+
+/// `text`, or its start and end with a note of what lies between.
+pub fn excerpt(text: &str, chars: usize) -> Cow<'_, str> {
+    // The note would be longer than a smaller gap.
+    if !longer_than(text, chars + 60) {
+        return Cow::Borrowed(text);
+    }
+    let (start, end) = (head(text, chars * 3 / 4), tail(text, chars / 4));
+    let missing = text[start.len()..text.len() - end.len()].chars().count();
+    Cow::Owned(format!(
+        "{start} [… {} characters …] {end}",
+        grouped(missing)
+    ))
 }
 
 /// `1234567` as `1,234,567`.

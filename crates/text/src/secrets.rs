@@ -9,7 +9,8 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 
-const MASK: &str = "[masked]";
+/// What stands in place of a credential.
+pub const MASK: &str = "[masked]";
 
 /// One shape of credential.
 struct Rule {

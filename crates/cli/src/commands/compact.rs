@@ -1,7 +1,7 @@
 //! `tideline compact`.
 
 use serde_json::json;
-use tideline_core::{report, tokens};
+use tideline_text::tokens;
 
 use super::{Context, Verdict};
 use crate::args::One;
@@ -11,7 +11,7 @@ pub fn run(context: &Context, args: &One) -> Result<Verdict> {
     let Some((log, conversation)) = context.one(args)? else {
         return Ok(Verdict::Bad);
     };
-    let markdown = report::handover(&conversation.scene());
+    let markdown = conversation.next_request().handover();
     let report =
         json!({ "id": log.id(), "tokens": tokens::count(&markdown), "markdown": markdown });
     context

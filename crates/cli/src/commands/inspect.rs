@@ -1,8 +1,11 @@
 //! `tideline inspect`.
 
 use serde::Serialize;
+use tideline_analysis::{self as analysis, Activity, Item, Report, TurnRow};
 use tideline_core::marks::Mark;
-use tideline_core::report::{self, Activity, Item, Ledger, Report, TurnRow};
+
+use tideline_dsh::plugin::{describe_fill, describe_learned_limit, describe_pins};
+use tideline_dsh::stock;
 
 use super::{Context, Verdict};
 use crate::args::Inspect;
@@ -29,14 +32,18 @@ pub fn run(context: &Context, args: &Inspect) -> Result<Verdict> {
     let Some((log, conversation)) = context.one(&args.source)? else {
         return Ok(Verdict::Bad);
     };
-    let scene = conversation.scene();
+    let next = conversation.next_request();
     let inspection = Inspection {
         identity: log.identity(),
-        title: Ledger::title(scene.history),
-        model: scene.route.model.model.clone(),
-        report: report::report(&conversation, Activity::default()),
-        largest: report::largest(&scene, args.top),
-        turns: report::turn_list(&scene).rows,
+        title: analysis::title(next.history()),
+        model: next.route.model.model.clone(),
+        report: analysis::report(
+            &conversation,
+            stock::baseline(&next.route),
+            Activity::default(),
+        ),
+        largest: analysis::largest(&next, args.top),
+        turns: analysis::turn_list(&next).rows,
     };
     context
         .console
@@ -57,25 +64,31 @@ fn draw(
 ) {
     let gauge = &report.gauge;
     page.styled(&[(BOLD, identity.short()), (PLAIN, "  "), (PLAIN, title)]);
-    let full = percent(Some(gauge.used as f64 / gauge.window.max(1) as f64));
-    let (used, window, trigger) = (count(gauge.used), count(gauge.window), count(gauge.trigger));
+    let full = percent(Some(gauge.used.as_f64() / gauge.window.as_f64().max(1.0)));
+    let (used, window, trigger) = (
+        gauge.used.to_string(),
+        gauge.window.to_string(),
+        gauge.trigger.to_string(),
+    );
     page.line(&format!(
         "{used} of {window} tokens ({full}) on {model}. Tideline's trigger is at {trigger}."
     ));
+    if let Some(limit) = gauge.learned_limit {
+        page.line(&describe_learned_limit(limit));
+    }
     if let Some(last) = report.compactions.last() {
         page.line(&format!(
             "Last compaction, in turn {}: {}",
-            last.turn,
-            report::describe_receipt(&last.receipt)
+            last.turn, last.receipt
         ));
     }
 
     page.heading("What fills the window");
     let parts = report.fill.iter().map(|part| {
-        let share = part.tokens as f64 / gauge.used.max(1) as f64;
+        let share = part.tokens.as_f64() / gauge.used.as_f64().max(1.0);
         [
-            part.label(),
-            count(part.tokens),
+            describe_fill(part),
+            part.tokens.to_string(),
             percent(Some(share)),
             "█".repeat((share * BAR_WIDTH).round() as usize),
         ]
@@ -85,9 +98,9 @@ fn draw(
     page.heading("Largest items");
     let items = largest.iter().map(|item| {
         [
-            format!("#{}", item.handle),
+            item.handle.to_string(),
             count(item.turn),
-            count(item.tokens),
+            item.tokens.to_string(),
             item.what.clone(),
         ]
     });
@@ -108,7 +121,7 @@ fn draw(
         [
             count(turn.number),
             count(turn.steps),
-            count(turn.tokens),
+            turn.tokens.to_string(),
             state,
             mark,
             turn.opening.clone(),
@@ -121,6 +134,6 @@ fn draw(
 
     if !report.pins.is_empty() {
         page.heading("Pins");
-        page.line(&report::describe_pins(&report.pins));
+        page.line(&describe_pins(&report.pins));
     }
 }

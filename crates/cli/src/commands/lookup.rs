@@ -1,21 +1,22 @@
 //! `tideline search` and `tideline recall`.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
 use serde_json::json;
-use tideline_core::history::History;
-use tideline_core::log::Turns;
+use tideline_analysis as analysis;
 use tideline_core::lookup::{self, Finding, LookupError, Recalled};
-use tideline_core::marks::Mark;
-use tideline_core::report::{Ledger, Shelf};
-use tideline_core::search::Query;
+use tideline_core::marks::View;
+use tideline_core::policy::Settings;
+use tideline_dsh::home::Outputs;
+use tideline_text::search::Query;
 
 use super::{Context, Verdict};
-use crate::args::{Recall, Scope, Search};
+use crate::args::{Recall, Scope, Search, SettingSources};
 use crate::error::{Error, Result};
-use crate::logs::Identity;
-use crate::print::figures::count;
+use crate::logs::{Extent, Identity};
+use crate::print::figures::{count, counted};
 use crate::print::{BOLD, DIM, PLAIN};
 
 /// An answer, and the conversation that gave it.
@@ -32,24 +33,34 @@ struct Sourced<T> {
 fn ask<T: Send>(
     context: &Context,
     scope: &Scope,
-    question: impl Fn(&History, &Turns) -> std::result::Result<T, LookupError> + Sync,
+    question: impl Fn(View, &Outputs) -> std::result::Result<T, LookupError> + Sync,
 ) -> Result<Vec<Sourced<T>>> {
-    let withheld = |history: &History, shelf: &Shelf| match scope.as_model {
-        true => shelf.book(history).resolve(history).with(Mark::Invalid),
-        false => Turns::new(),
-    };
     let mut logs = context.select(&scope.targets)?;
+    // Only the model's view depends on the settings.
+    let settings = if scope.as_model {
+        context
+            .settings(&logs, &SettingSources::default())?
+            .parsed()
+    } else {
+        Settings::default()
+    };
     // Oldest first, so that a message is credited to the conversation that a fork copied it from.
     logs.sort_by_key(|log| log.preamble.info.created_at);
-    let outcomes = context.each(&logs, |log, shelf| {
-        let (history, notices) = log.history()?;
+    let outcomes = context.each(&logs, |log, records| {
+        let (conversation, notices) = log.read(Extent::Texts, &settings, records)?;
+        let next = conversation.next_request();
+        let view = if scope.as_model {
+            next.view()
+        } else {
+            View::whole(next.history())
+        };
         let from = |answer| Sourced {
             identity: log.identity(),
-            title: Ledger::title(&history),
+            title: analysis::title(view.history),
             answer,
         };
         Ok((
-            question(&history, &withheld(&history, shelf)).map(from),
+            question(view, &Outputs::in_home(&context.home_of(log).0)).map(from),
             notices,
         ))
     });
@@ -77,12 +88,14 @@ pub fn search(context: &Context, args: &Search) -> Result<Verdict> {
         tool: args.tool.clone(),
         limit: Some(args.limit.into()),
     };
-    let found = ask(context, &args.scope, |history, withheld| {
-        let findings = lookup::find(history, withheld, &search)?;
+    let incomplete = AtomicUsize::new(0);
+    let found = ask(context, &args.scope, |view, outputs| {
+        let findings = lookup::find(view, outputs, &search)?;
+        incomplete.fetch_add(findings.incomplete, Ordering::Relaxed);
         let message = |hit: &Finding| {
-            history
-                .by_seq(hit.handle)
-                .map(|ix| (history[ix].message.id.clone(), history[ix].time))
+            view.history
+                .by_handle(hit.handle)
+                .map(|node| (node.message.id.clone(), node.time))
         };
         Ok((
             findings.total,
@@ -93,6 +106,12 @@ pub fn search(context: &Context, args: &Search) -> Result<Verdict> {
                 .collect::<Vec<_>>(),
         ))
     })?;
+    if let missing @ 1.. = incomplete.into_inner() {
+        context.console.warn(format!(
+            "the full text of {} is no longer stored, so only its ends were searched",
+            counted(missing, "large result")
+        ));
+    }
     let (mut total, mut hits, mut seen) = (0, Vec::new(), HashSet::new());
     for Sourced {
         identity,
@@ -146,7 +165,7 @@ pub fn search(context: &Context, args: &Search) -> Result<Verdict> {
             };
             let open = format!(
                 "`tideline recall {} {session}` opens the first",
-                best.answer.handle
+                best.answer.handle.0
             );
             context.console.note(format!(
                 "{} of {} matching messages, best first. {open}",
@@ -164,16 +183,16 @@ pub fn recall(context: &Context, args: &Recall) -> Result<Verdict> {
         lines: args.lines.clone().unwrap_or_default(),
         offset: None,
     };
-    let asked = ask(context, &args.scope, |history, withheld| {
-        lookup::recall(history, withheld, &recall, None)
+    let asked = ask(context, &args.scope, |view, outputs| {
+        lookup::recall(view, outputs, &recall, None)
     });
     let mut pages: Vec<Sourced<Recalled>> = match asked {
-        Err(Error::Lookup(absent @ (LookupError::Missing { .. } | LookupError::Withheld(_)))) => {
-            context.console.note(
-                absent
-                    .to_string()
-                    .replace("search_history", "`tideline search`"),
-            );
+        Err(Error::Lookup(LookupError::Missing { asked, last })) => {
+            context.console.note(format!("No message has the handle {asked}. Handles in this conversation go up to {last}; `tideline search` gives valid ones."));
+            Vec::new()
+        }
+        Err(Error::Lookup(withheld @ LookupError::Withheld(_))) => {
+            context.console.note(withheld.to_string());
             Vec::new()
         }
         other => other?,
@@ -192,6 +211,11 @@ pub fn recall(context: &Context, args: &Recall) -> Result<Verdict> {
                 handle: args.id.clone(),
                 ids,
             });
+        }
+        if pages.iter().any(|page| page.answer.is_incomplete) {
+            context
+                .console
+                .warn("the full text is no longer stored, so this is the part that the log has");
         }
         pages
             .iter()

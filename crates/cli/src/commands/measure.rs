@@ -1,14 +1,14 @@
 //! `tideline measure`.
 
 use serde::Serialize;
-use tideline_core::log::{Cause, Method};
+use tideline_analysis::{self as analysis, Audit, AuditedCompaction, Leak, Means, Spend, Totals};
 use tideline_core::marks::describe_turns;
-use tideline_core::report::{self, Audit, AuditedCompaction, Leak, Ledger, Means, Spend, Totals};
+use tideline_core::model::{Method, Trigger};
 
 use super::{Context, Verdict};
 use crate::args::Sources;
 use crate::error::Result;
-use crate::logs::Identity;
+use crate::logs::{Extent, Identity};
 use crate::print::figures::{UNKNOWN, caveats, count, counted, dollars, maybe, percent, words};
 use crate::print::{BAD, BOLD, DIM, PLAIN, Page, WARNING};
 
@@ -34,16 +34,16 @@ struct Session {
 pub fn run(context: &Context, args: &Sources) -> Result<Verdict> {
     let logs = context.select(&args.targets)?;
     let settings = context.settings(&logs, &args.settings)?.parsed();
-    let sessions = context.each(&logs, |log, shelf| {
-        let (ledger, notices) = log.ledger()?;
-        let book = shelf.book(&ledger.history);
-        let leaks = match report::may_leak(&ledger.history, &book) {
-            true => report::find_leaks(&log.history()?.0, shelf),
-            false => Vec::new(),
+    let sessions = context.each(&logs, |log, records| {
+        let (conversation, notices) = log.read(Extent::Calls, &settings, records)?;
+        let leaks = if analysis::may_leak(&conversation) {
+            analysis::find_leaks(&log.read(Extent::Texts, &settings, records)?.0)
+        } else {
+            Vec::new()
         };
         let (title, audit) = (
-            Ledger::title(&ledger.history),
-            report::audit(&ledger, &book.own.calls, &settings),
+            analysis::title(&conversation.log.history),
+            analysis::audit(&conversation),
         );
         Ok((
             Session {
@@ -178,9 +178,9 @@ fn figures(spend: &Spend) -> [String; 4] {
         return [UNKNOWN; 4].map(str::to_owned);
     }
     [
-        count(spend.usage.hit),
-        count(spend.usage.miss),
-        count(spend.usage.output),
+        spend.usage.hit.to_string(),
+        spend.usage.miss.to_string(),
+        spend.usage.output.to_string(),
         dollars(spend),
     ]
 }
@@ -190,11 +190,11 @@ fn compaction_rows(done: &AuditedCompaction) -> Vec<[String; 10]> {
     let what = match done.method {
         Means::By(Method::Foreign) => "DSH or another engine".to_owned(),
         Means::Prune => "old results pruned".to_owned(),
-        method if done.cause == Some(Cause::Rent) => format!("{} to save cost", words(method)),
+        method if done.cause == Some(Trigger::Cost) => format!("{} to save cost", words(method)),
         method => format!("{}, {}", words(method), words(done.cause)),
     };
     let mut about = [
-        format!("#{}", done.handle),
+        done.handle.to_string(),
         count(done.turn),
         what,
         maybe(done.before),
@@ -235,7 +235,7 @@ fn draw_leak(page: &mut Page, leak: &Leak) {
         false => (BAD, "Leak", "excluded before it was written"),
     };
     let text = format!(
-        ": checkpoint #{} holds text of turn {}, {when}",
+        ": checkpoint {} holds text of turn {}, {when}",
         leak.handle,
         describe_turns(&leak.turns)
     );

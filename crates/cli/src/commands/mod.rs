@@ -18,13 +18,13 @@ use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use serde_json::json;
-use tideline_core::engine::Conversation;
-use tideline_core::report::Shelf;
+use tideline_core::session::Conversation;
+use tideline_dsh::home::StoredRecords;
 
 use crate::args::{Cli, Command, One, SettingSources};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::logs::{self, Log, Read};
+use crate::logs::{self, Extent, Log, Read};
 use crate::print::Console;
 use crate::settings::{self, Typed};
 
@@ -97,21 +97,25 @@ impl Context {
     }
 
     /// Does `work` for each log on every core, and keeps only its results, in order. A failure is reported and left out.
-    fn each<T: Send>(&self, logs: &[Log], work: impl Fn(&Log, &Shelf) -> Read<T> + Sync) -> Vec<T> {
-        let mut shelves = BTreeMap::new();
+    fn each<T: Send>(
+        &self,
+        logs: &[Log],
+        work: impl Fn(&Log, &StoredRecords) -> Read<T> + Sync,
+    ) -> Vec<T> {
+        let mut stored = BTreeMap::new();
         for log in logs {
-            shelves.entry(self.home_of(log)).or_insert_with_key(|home| {
-                let (shelf, errors) = home.shelf();
+            stored.entry(self.home_of(log)).or_insert_with_key(|home| {
+                let (records, errors) = home.records();
                 errors.iter().for_each(|error| {
                     self.console
                         .warn(format!("{error}. Its marks and calls are left out"))
                 });
-                shelf
+                records
             });
         }
         let progress = progress(logs.iter().map(|log| log.bytes).sum());
         let outcomes = logs.par_iter().with_max_len(1).map(|log| {
-            let outcome = work(log, &shelves[&self.home_of(log)]);
+            let outcome = work(log, &stored[&self.home_of(log)]);
             progress.inc(log.bytes);
             outcome
         });
@@ -150,7 +154,9 @@ impl Context {
         let chosen = std::slice::from_ref(&log);
         let settings = self.settings(chosen, &args.settings)?.parsed();
         let conversation = self
-            .each(chosen, |log, shelf| log.conversation(&settings, shelf))
+            .each(chosen, |log, records| {
+                log.read(Extent::All, &settings, records)
+            })
             .pop();
         Ok(conversation.map(|conversation| (log, conversation)))
     }

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::json;
-use tideline_core::preview::{self, Shape};
+use tideline_text::preview::{self, Shape};
 
 use super::{Context, Verdict};
 use crate::args::Preview;

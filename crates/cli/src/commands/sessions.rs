@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 use serde_json::json;
-use tideline_core::report::{Overview, Spend};
+use tideline_analysis::{Overview, Spend, overview};
 
 use super::{Context, Verdict};
 use crate::args::Sources;
 use crate::error::Result;
-use crate::logs::Identity;
+use crate::logs::{Extent, Identity};
 use crate::print::figures::{age, caveats, count, counted, dollars, maybe};
 
 #[derive(Serialize)]
@@ -34,8 +34,9 @@ enum Kind {
 pub fn run(context: &Context, args: &Sources) -> Result<Verdict> {
     let logs = context.select(&args.targets)?;
     let settings = context.settings(&logs, &args.settings)?.parsed();
-    let mut sessions = context.each(&logs, |log, shelf| {
-        let ((ledger, notices), preamble) = (log.ledger()?, &log.preamble);
+    let mut sessions = context.each(&logs, |log, records| {
+        let (conversation, notices) = log.read(Extent::Calls, &settings, records)?;
+        let preamble = &log.preamble;
         let session = Session {
             identity: log.identity(),
             kind: match (preamble.is_subagent(), preamble.is_fork()) {
@@ -47,7 +48,7 @@ pub fn run(context: &Context, args: &Sources) -> Result<Verdict> {
             cwd: preamble.info.cwd.clone(),
             format: preamble.version,
             bytes: log.bytes,
-            overview: ledger.overview(&shelf.book(&ledger.history).own.calls, &settings),
+            overview: overview(&conversation),
         };
         Ok((session, notices))
     });

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::Serialize;
-use tideline_core::config::Settings;
-use tideline_core::engine::Conversation;
-use tideline_core::history::History;
-use tideline_core::log::{self, Preamble};
-use tideline_core::report::{Ledger, Shelf};
+use tideline_core::model::Counting;
+use tideline_core::policy::Settings;
+use tideline_core::session::Conversation;
+use tideline_dsh::home::StoredRecords;
+use tideline_dsh::log::{Decoder, Depth, Preamble};
 
 use self::reader::Reader;
 pub use self::select::{in_home, newest, select};
@@ -46,6 +46,17 @@ impl Identity {
     }
 }
 
+/// How much of a log to take in, quickest first.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    /// The model calls, without the text of replies and results.
+    Calls,
+    /// Every message, with no token counted.
+    Texts,
+    /// All that the plugin would know.
+    All,
+}
+
 /// What was read, and what the user should know about the file.
 pub type Read<T> = Result<(T, Vec<String>)>;
 
@@ -61,28 +72,24 @@ impl Log {
         }
     }
 
-    /// The quickest read: the model calls, without the text of replies and results.
-    pub fn ledger(&self) -> Read<Ledger> {
-        let mut ledger = Ledger::new(self.preamble.info.clone());
-        let notices = Reader::open(&self.path)?.events(log::skim, |event| ledger.follow(event))?;
-        Ok((ledger, notices))
-    }
-
-    /// Every message, with no token counted.
-    pub fn history(&self) -> Read<History> {
-        let mut history = History::new(self.preamble.info.clone());
-        let notices = Reader::open(&self.path)?
-            .events(log::decode, |event| history.apply(event).map(drop))?;
-        Ok((history, notices))
-    }
-
-    /// All that the plugin would know.
-    pub fn conversation(&self, settings: &Settings, shelf: &Shelf) -> Read<Conversation> {
-        let mut conversation = Conversation::new(self.preamble.info.clone());
-        let notices =
-            Reader::open(&self.path)?.events(log::decode, |event| conversation.follow(event))?;
+    pub fn read(
+        &self,
+        extent: Extent,
+        settings: &Settings,
+        stored: &StoredRecords,
+    ) -> Read<Conversation> {
+        let (depth, counting) = match extent {
+            Extent::Calls => (Depth::Skim, Counting::Rough),
+            Extent::Texts => (Depth::Whole, Counting::Rough),
+            Extent::All => (Depth::Whole, Counting::Exact),
+        };
+        let info = &self.preamble.info;
+        let mut conversation = Conversation::new(info.clone(), counting);
+        let notices = Reader::open(&self.path)?.events(Decoder::new(info, depth), |event| {
+            conversation.log.follow(event)
+        })?;
         conversation.settings = settings.clone();
-        conversation.book = shelf.book(&conversation.history);
+        conversation.records = stored.of(&conversation.log.history);
         Ok((conversation, notices))
     }
 }

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
-use tideline_core::history::HistoryError;
-use tideline_core::log::{Body, DecodeError, Event, Preamble, PreambleError, Seq};
+use tideline_core::model::{Body, Event, Handle, HistoryError};
+use tideline_dsh::log::{Decoder, Preamble, PreambleError};
 
 use super::frames::{Frames, MAGIC};
 use crate::error::{Error, Result};
@@ -14,8 +14,6 @@ const MOST_LINE_BYTES: u64 = 256 << 20;
 const MOST_LOG_BYTES: u64 = 4 << 30;
 const MOST_LINES: u64 = 20_000_000;
 const BUFFER_BYTES: usize = 128 << 10;
-
-pub type Decode = fn(&str) -> std::result::Result<Event, DecodeError>;
 
 pub struct Reader<'a> {
     path: &'a Path,
@@ -116,14 +114,17 @@ impl<'a> Reader<'a> {
     /// Passes every whole event to `follow`. Returns what the user should know about the file.
     pub fn events(
         mut self,
-        decode: Decode,
+        mut decoder: Decoder,
         mut follow: impl FnMut(Event) -> std::result::Result<(), HistoryError>,
     ) -> Result<Vec<String>> {
         let preamble = self.preamble()?;
-        let (mut seed_length, mut next_seq, mut gap): (_, Seq, _) = (preamble.seed_length, 0, None);
+        let (mut seed_length, mut next_seq, mut gap): (_, u64, _) = (preamble.seed_length, 0, None);
         while self.advance()? {
-            let decoded = utf8(&self.line)
-                .and_then(|line| decode(line.trim_ascii()).map_err(|error| error.to_string()));
+            let decoded = utf8(&self.line).and_then(|line| {
+                decoder
+                    .decode(line.trim_ascii())
+                    .map_err(|error| error.to_string())
+            });
             let event = match decoded {
                 Ok(event) => event,
                 Err(_) if !self.line.ends_with(b"\n") => {
@@ -132,21 +133,24 @@ impl<'a> Reader<'a> {
                 }
                 Err(cause) => return Err(self.error(cause)),
             };
-            if event.seq < next_seq && !matches!(event.body, Body::Other) {
+            if event.handle.0 < next_seq && !matches!(event.body, Body::Other) {
                 return Err(self.error(format!(
                     "event {} comes after event {}",
-                    event.seq,
+                    event.handle.0,
                     next_seq - 1
                 )));
             }
-            if event.seq > next_seq && preamble.numbers_every_line() {
+            if event.handle.0 > next_seq && preamble.numbers_every_line() {
                 gap.get_or_insert(format!(
                     "event {next_seq} is missing before line {}",
                     self.number
                 ));
             }
-            next_seq = next_seq.max(event.seq.saturating_add(1));
-            if seed_length.take_if(|length| event.seq >= *length).is_some() {
+            next_seq = next_seq.max(event.handle.0.saturating_add(1));
+            if seed_length
+                .take_if(|length| event.handle >= *length)
+                .is_some()
+            {
                 follow(Event {
                     body: Body::Inherited,
                     ..event
@@ -157,7 +161,7 @@ impl<'a> Reader<'a> {
         }
         if seed_length.is_some() {
             follow(Event {
-                seq: next_seq,
+                handle: Handle(next_seq),
                 time: 0,
                 body: Body::Inherited,
             })

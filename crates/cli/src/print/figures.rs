@@ -2,8 +2,9 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use tideline_core::report::Spend;
-use tideline_core::text::grouped;
+use tideline_analysis::Spend;
+use tideline_core::model::ProviderTokens;
+use tideline_text::cut::grouped;
 
 /// Stands for a figure that is not known.
 pub const UNKNOWN: &str = "-";
@@ -12,8 +13,8 @@ pub fn count(number: impl TryInto<usize>) -> String {
     grouped(number.try_into().unwrap_or(usize::MAX))
 }
 
-pub fn maybe(number: Option<u64>) -> String {
-    number.map_or(UNKNOWN.to_owned(), count)
+pub fn maybe(number: Option<ProviderTokens>) -> String {
+    number.map_or(UNKNOWN.to_owned(), |tokens| tokens.to_string())
 }
 
 /// `1 turn`, `2 turns`.

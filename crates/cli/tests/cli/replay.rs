@@ -1,7 +1,7 @@
 //! Replays, and the settings that they run under.
 
 use serde_json::json;
-use tideline_core::tokens::count;
+use tideline_text::tokens::count;
 
 use crate::support::{Home, Log, tokens};
 

@@ -3,13 +3,13 @@ use std::fmt::{self, Write};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{LookupError, heading, text_or_number};
-use crate::history::{History, Ix, Node};
-use crate::log::{Lifetime, Role, Seq, Turns};
-use crate::marks::{exposes, parse_turns};
-use crate::search::{self, Document, Query};
-use crate::tools::Action;
-use crate::{frame, text};
+use tideline_text::cut;
+use tideline_text::search::{self, Document, Query};
+
+use super::{LookupError, Original, OutputStore, heading, text_or_number};
+use crate::marks::{View, parse_turns};
+use crate::model::{Action, Handle, History, Lifetime, Node, Role, Sources, Span, Turns};
+use crate::render::frame;
 
 const USUAL_HITS: usize = 8;
 const MOST_HITS: usize = 50;
@@ -47,139 +47,190 @@ pub struct Findings {
     pub total: usize,
     /// Best first.
     pub hits: Vec<Finding>,
+    /// How many results could be searched only as far as the log has them.
+    pub incomplete: usize,
+    #[serde(skip)]
+    pub sources: Sources,
 }
 
 /// A message that matches.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Finding {
-    /// Its handle.
-    pub handle: Seq,
-    /// Its turn.
+    pub handle: Handle,
     pub turn: u32,
     /// Its handle, turn and speaker.
     pub heading: String,
     /// Its rank within this conversation.
     pub score: f32,
-    /// How often it matches.
     pub matches: usize,
     /// Its best lines, with their numbers.
     pub lines: Vec<(usize, String)>,
 }
 
-/// Searches the originals, without the `withheld` turns.
-pub fn find(history: &History, withheld: &Turns, search: &Search) -> Result<Findings, LookupError> {
+/// Searches the originals that the view admits.
+pub fn find(
+    view: View,
+    outputs: &dyn OutputStore,
+    search: &Search,
+) -> Result<Findings, LookupError> {
+    let history = view.history;
     let query = Query::parse(&search.query, search.regex.unwrap_or(false))?;
-    let turns = (!search.turn.trim().is_empty())
-        .then(|| parse_turns(&search.turn, history))
-        .transpose()?;
-    let has_role: fn(&Node) -> bool = match search.role.as_deref().unwrap_or_default() {
-        "" => |_| true,
-        "user" => Node::is_request,
-        "assistant" => |node| node.reply().is_some(),
-        "tool" => Node::is_result,
-        other => return Err(LookupError::Role(text::opening(other, 40))),
-    };
-    let has_tool = |node: &Node| {
-        search
-            .tool
-            .as_deref()
-            .filter(|tool| !tool.is_empty())
-            .is_none_or(|tool| {
-                let answered = history.deed_of(node).map(|deed| deed.call);
-                let mut calls = node
-                    .calls()
-                    .iter()
-                    .chain(answered)
-                    .chain(node.nested.iter().map(|nested| &nested.call));
-                calls.any(|call| call.name.eq_ignore_ascii_case(tool))
-            })
-    };
-    let (nodes, documents): (Vec<&Node>, Vec<Document>) = history
-        .originals(0..history.len())
-        .filter(|(_, node)| {
-            turns
-                .as_ref()
-                .is_none_or(|turns| turns.contains(&node.turn))
-                && has_role(node)
-                && has_tool(node)
+    let filter = Filter::new(history, search)?;
+    let candidates = history
+        .all_originals()
+        .filter(|node| filter.admits(history, node) && !view.hides(node));
+    let searched: Vec<(&Node, f32, Original)> = candidates
+        .filter_map(|node| Some((node, weight(history, node)?, Original::of(node, outputs))))
+        .collect();
+    let documents: Vec<Document> = searched
+        .iter()
+        .map(|(node, weight, original)| Document {
+            text: searchable(history, node, &original.text),
+            weight: *weight,
         })
-        .filter(|(_, node)| !exposes(history, node, withheld))
-        .filter_map(|(ix, node)| Some((node, document(history, ix)?)))
-        .unzip();
+        .collect();
+
     let found = search::search(
         &query,
         &documents,
         search.limit.unwrap_or(USUAL_HITS).clamp(1, MOST_HITS),
     );
-    let hits = found.hits.into_iter().map(|hit| Finding {
-        handle: nodes[hit.index].seq,
-        turn: nodes[hit.index].turn,
-        heading: heading(history, nodes[hit.index]),
-        score: hit.score,
-        matches: hit.matches,
-        lines: hit
-            .lines
-            .into_iter()
-            .map(|line| (line.number, line.text))
-            .collect(),
+    let sources = found
+        .hits
+        .iter()
+        .map(|hit| &searched[hit.index].0.sources)
+        .collect();
+    let hits = found.hits.into_iter().map(|hit| {
+        let node = searched[hit.index].0;
+        Finding {
+            handle: node.handle,
+            turn: node.turn,
+            heading: heading(history, node),
+            score: hit.score,
+            matches: hit.matches,
+            lines: hit
+                .lines
+                .into_iter()
+                .map(|line| (line.number, line.text))
+                .collect(),
+        }
     });
+    let incomplete = searched
+        .iter()
+        .filter(|(_, _, original)| original.is_incomplete)
+        .count();
     Ok(Findings {
         total: found.total,
         hits: hits.collect(),
+        incomplete,
+        sources,
     })
 }
 
-/// What is searched of a message. Earlier searches and their output are not, or a query would find itself.
-fn document(history: &History, ix: Ix) -> Option<Document<'_>> {
-    let node = &history[ix];
-    let looks_up = |reply: Ix| {
-        history
-            .deeds(reply..reply + 1)
-            .filter(|deed| *deed.action == Action::Lookup)
+struct Filter<'a> {
+    turns: Option<Turns>,
+    has_role: fn(&Node) -> bool,
+    tool: Option<&'a str>,
+}
+
+impl<'a> Filter<'a> {
+    fn new(history: &History, search: &'a Search) -> Result<Self, LookupError> {
+        let turns = if search.turn.trim().is_empty() {
+            None
+        } else {
+            Some(parse_turns(&search.turn, history)?)
+        };
+        let has_role: fn(&Node) -> bool = match search.role.as_deref().unwrap_or_default() {
+            "" => |_| true,
+            "user" => Node::is_request,
+            "assistant" => Node::is_reply,
+            "tool" => Node::is_result,
+            other => return Err(LookupError::Role(cut::opening(other, 40))),
+        };
+        Ok(Self {
+            turns,
+            has_role,
+            tool: search.tool.as_deref().filter(|tool| !tool.is_empty()),
+        })
+    }
+
+    fn admits(&self, history: &History, node: &Node) -> bool {
+        let has_tool = |tool: &str| {
+            let answered = history.invocation_of(node).map(|made| made.call);
+            let mut calls = node
+                .calls()
+                .iter()
+                .chain(answered)
+                .chain(node.nested.iter().map(|nested| &nested.call));
+            calls.any(|call| call.name.eq_ignore_ascii_case(tool))
+        };
+        self.turns
+            .as_ref()
+            .is_none_or(|turns| turns.contains(&node.turn))
+            && (self.has_role)(node)
+            && self.tool.is_none_or(has_tool)
+    }
+}
+
+/// None for what is not searched. The output of earlier look-ups is not, or a query would find itself.
+fn weight(history: &History, node: &Node) -> Option<f32> {
+    let is_lookup = || {
+        let calls = history
+            .invocation_of(node)
+            .map(|made| made.call)
+            .into_iter();
+        calls
+            .chain(node.nested.iter().map(|nested| &nested.call))
+            .any(|call| call.action == Action::Lookup)
     };
-    let (text, weight) = match node.role() {
-        Role::Request => (node.text(), 1.5),
-        Role::Reply(reply) => {
-            let is_running = node.step == history.steps() && node.results.contains(&None);
-            let end = if is_running || looks_up(ix).next().is_some() {
-                reply.said.end
-            } else {
-                node.text().len()
-            };
-            (&node.text()[..end], 1.0)
-        }
-        Role::Result { .. }
-            if node
-                .answers
-                .is_some_and(|(reply, _)| looks_up(reply).any(|d| d.result == Some(ix))) =>
-        {
-            return None;
-        }
-        Role::Result { .. } | Role::Relay(_) => (history.full_text(ix), 1.0),
-        Role::Context(Lifetime::Attached | Lifetime::Skill | Lifetime::Notice) => {
-            (node.text(), 0.7)
-        }
-        _ => return None,
+    match node.role() {
+        Role::Request => Some(1.5),
+        Role::Result(_) if is_lookup() => None,
+        Role::Reply(_) | Role::Result(_) | Role::Relay => Some(1.0),
+        Role::Context(Lifetime::Attached | Lifetime::Skill | Lifetime::Notice) => Some(0.7),
+        _ => None,
+    }
+}
+
+/// Leaves out the calls of a reply that looked something up, or may be doing so now.
+fn searchable<'a>(history: &History, node: &Node, text: &'a str) -> &'a str {
+    let Some(reply) = node.reply() else {
+        return text;
     };
-    Some(Document { text, weight })
+    let is_running = node.step == history.steps() && node.results.contains(&None);
+    let looks_up = history
+        .invocations(Span::only(node.id))
+        .any(|made| *made.action() == Action::Lookup);
+    if is_running || looks_up {
+        &text[..reply.said.end]
+    } else {
+        text
+    }
 }
 
 impl fmt::Display for Findings {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.hits.is_empty() {
-            return out
-                .write_str("Nothing in this conversation matches. Try fewer or shorter words.");
+        let mut text = if self.hits.is_empty() {
+            "Nothing in this conversation matches. Try fewer or shorter words.\n".to_owned()
+        } else {
+            format!(
+                "{} of {} matching messages, best first. recall opens a handle.\n",
+                self.hits.len(),
+                self.total
+            )
+        };
+        if self.incomplete > 0 {
+            let count = self.incomplete;
+            writeln!(
+                text,
+                "For {count} large result(s), the full text is no longer stored: only its ends were searched."
+            )?;
         }
-        let mut text = format!(
-            "{} of {} matching messages, best first. recall opens a handle.\n",
-            self.hits.len(),
-            self.total
-        );
         for hit in &self.hits {
             write!(text, "\n{} · {} match(es)\n", hit.heading, hit.matches)?;
-            hit.lines
-                .iter()
-                .try_for_each(|(number, line)| writeln!(text, "  {number}| {line}"))?;
+            for (number, line) in &hit.lines {
+                writeln!(text, "  {number}| {line}")?;
+            }
         }
         out.write_str(frame::defused(&text).trim_end())
     }

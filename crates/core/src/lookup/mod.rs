@@ -1,57 +1,46 @@
 //! The way back: `search_history` and `recall`, for the model, the user and the CLI alike.
 
 mod find;
+mod outputs;
 mod recall;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use tideline_text::page::PageError;
+use tideline_text::search::QueryError;
 use ts_rs::TS;
 
 pub use find::{Finding, Findings, Search, find};
-pub use recall::{Recall, Recalled, page_tokens, recall};
+pub use outputs::{NoOutputs, Original, OutputStore};
+pub use recall::{MOST_PAGE, Recall, Recalled, recall};
 
-use crate::digest::call_title;
-use crate::history::{History, Node};
-use crate::log::Role;
 use crate::marks::TurnListError;
-use crate::page::PageError;
-use crate::search::QueryError;
-use crate::tools::{RECALL_TOOL, SEARCH_TOOL};
+use crate::model::{Handle, History, Node, RECALL_TOOL, Role, SEARCH_TOOL};
+use crate::render::{call_title, frame};
 
 /// A search or recall that cannot be answered. Each says what would be valid.
 #[derive(Debug, thiserror::Error)]
 pub enum LookupError {
-    /// The arguments have the wrong shape.
     #[error("The arguments are not valid: {0}.")]
     Arguments(#[from] serde_json::Error),
-    /// A bad query.
     #[error(transparent)]
     Query(#[from] QueryError),
-    /// A bad range or offset.
     #[error(transparent)]
     Page(#[from] PageError),
-    /// A bad turn.
     #[error(transparent)]
     Turn(#[from] TurnListError),
-    /// A bad role.
     #[error("“{0}” is not a role. Use user, assistant or tool.")]
     Role(String),
-    /// A bad id.
     #[error(
         "“{0}” is not an id. Use a handle such as #412, a range such as #412-#440, \"step #412\" or \"turn 3\"."
     )]
     Id(String),
-    /// No such message.
     #[error(
-        "No message has the handle {asked}. Handles in this conversation go up to #{last}; search_history gives valid ones."
+        "No message has the handle {asked}. Handles in this conversation go up to {last}; search_history gives valid ones."
     )]
-    Missing {
-        /// The id given.
-        asked: String,
-        /// The newest handle.
-        last: u64,
-    },
-    /// The user excluded it.
+    Missing { asked: String, last: Handle },
     #[error(
         "{0} holds part of a turn that the user excluded, so it is withheld. Do not ask for it again."
     )]
@@ -61,7 +50,6 @@ pub enum LookupError {
 /// A tool as the model is told of it.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct ToolSpec {
-    /// Its name.
     pub name: &'static str,
     /// All the guidance that the model gets, since some presets have no room for more.
     pub description: &'static str,
@@ -113,27 +101,28 @@ pub fn attribution(history: &History, node: &Node) -> String {
     match node.role() {
         Role::Request => "the user's message".to_owned(),
         Role::Reply(_) => "the assistant's message".to_owned(),
-        Role::Result { .. } => {
-            let call = history
-                .deed_of(node)
-                .map_or("a call".to_owned(), |deed| call_title(history, &deed));
-            format!("result of {}", crate::frame::defused(&call))
-        }
-        Role::Relay(_) => "another agent's message".to_owned(),
+        Role::Result(_) => match history.invocation_of(node) {
+            Some(made) => format!(
+                "result of {}",
+                frame::defused(&call_title(history, made.call))
+            ),
+            None => "result of a call".to_owned(),
+        },
+        Role::Relay => "another agent's message".to_owned(),
         _ if node.is_checkpoint() => "a checkpoint".to_owned(),
-        Role::Ours(_) => "written by Tideline".to_owned(),
+        Role::Ours => "written by Tideline".to_owned(),
         _ => "added by the host".to_owned(),
     }
 }
 
-/// Opens every hit and page. [`crate::marks::exposes`] reads the turns back from it.
+/// Opens every hit and page.
 fn heading(history: &History, node: &Node) -> String {
     let turns = if node.is_original() {
         format!("turn {}", node.turn)
     } else {
         format!("turns 1-{}", node.turn)
     };
-    format!("#{} · {turns} · {}", node.seq, attribution(history, node))
+    format!("{} · {turns} · {}", node.handle, attribution(history, node))
 }
 
 /// Models and people give numbers where strings are asked for.

@@ -1,23 +1,21 @@
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tideline_text::cut;
+use tideline_text::page::{Lines, Page, page};
 use ts_rs::TS;
 
-use super::{LookupError, heading, text_or_number};
-use crate::history::{History, Ix};
-use crate::log::{Seq, Turns};
-use crate::marks::{exposes, parse_turns};
-use crate::page::{Lines, page};
-use crate::scene::Scene;
-use crate::text;
-use crate::tokens::{self, Tokens};
+use super::{LookupError, Original, OutputStore, heading, text_or_number};
+use crate::marks::{View, parse_turns};
+use crate::model::{Handle, History, Kind, Node, Sources, Tokens};
+pub use crate::policy::budgets::MOST_PAGE;
 
-/// Below the size at which DSH would cut the page.
+/// Below the size at which the host would cut the page.
 const MOST_PAGE_BYTES: usize = 40_000;
-const MOST_PAGE_TOKENS: Tokens = 10_000;
+const INCOMPLETE: &str =
+    " · the full text is no longer stored, so this is the part that the log has";
 
 /// The arguments of a recall.
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -44,11 +42,14 @@ pub struct Recalled {
     pub heading: String,
     /// Byte for byte.
     pub text: String,
-    /// Where the next page starts.
     pub next_offset: Option<usize>,
-    /// DSH's references to its images, on the first page of a single message.
+    /// The host's references to its images, on the first page of a single message.
     #[ts(type = "unknown[]")]
     pub images: Vec<Value>,
+    /// Whether a stored full text is missing from it.
+    pub is_incomplete: bool,
+    #[serde(skip)]
+    pub sources: Sources,
 }
 
 impl fmt::Display for Recalled {
@@ -57,81 +58,65 @@ impl fmt::Display for Recalled {
     }
 }
 
-/// A page that will be shown whole, and will not bring on a compaction by itself.
-pub fn page_tokens(scene: &Scene) -> Tokens {
-    (scene.limits.trigger.saturating_sub(scene.size()) / 2)
-        .clamp(scene.limits.budget(0.04, 1500).max(100), MOST_PAGE_TOKENS)
-}
-
 /// A page of at most `most` tokens, or with `None` all that is asked for.
 pub fn recall(
-    history: &History,
-    withheld: &Turns,
+    view: View,
+    outputs: &dyn OutputStore,
     args: &Recall,
     most: Option<Tokens>,
 ) -> Result<Recalled, LookupError> {
-    let id = text::opening(&args.id, 40);
+    let history = view.history;
+    let id = cut::opening(&args.id, 40);
     let mut nodes = resolve(history, &id)?;
-    nodes.retain(|&ix| !exposes(history, &history[ix], withheld));
+    nodes.retain(|node| !view.hides(node));
     let (mut title, whole) = match nodes[..] {
         [] => return Err(LookupError::Withheld(id)),
-        [ix] => (
-            heading(history, &history[ix]),
-            Cow::Borrowed(history.full_text(ix)),
-        ),
+        [node] => (heading(history, node), Original::of(node, outputs)),
         [first, .., last] => {
-            let (first, last) = (&history[first], &history[last]);
-            let parts = nodes.iter().map(|&ix| {
-                let images = if history[ix].message.images.is_empty() {
-                    ""
-                } else {
-                    " · has images"
-                };
-                format!(
-                    "[{}{images}]\n{}\n",
-                    heading(history, &history[ix]),
-                    history.full_text(ix)
-                )
-            });
             let title = format!(
-                "#{} · turns {}-{} · messages up to #{}",
-                first.seq, first.turn, last.turn, last.seq
+                "{} · turns {}-{} · messages up to {}",
+                first.handle, first.turn, last.turn, last.handle
             );
-            (title, Cow::Owned(parts.collect()))
+            (title, joined(history, &nodes, outputs))
         }
     };
-    let lines = (!args.lines.trim().is_empty())
-        .then(|| args.lines.parse::<Lines>())
-        .transpose()?;
-    let offset = args.offset.unwrap_or(0);
-    let mut shown = page(
-        &whole,
-        lines,
-        offset,
-        most.map_or(usize::MAX / 2, |_| MOST_PAGE_BYTES),
-    )?;
-    if let Some(fitting) = most
-        .map(|most| tokens::head(shown.text, most).len())
-        .filter(|&bytes| bytes < shown.text.len())
-    {
-        shown = page(&whole, lines, offset, fitting)?;
+
+    let range = args.lines.trim();
+    let mut lines = if range.is_empty() {
+        None
+    } else {
+        Some(range.parse::<Lines>()?)
+    };
+    let mut offset = args.offset.unwrap_or(0);
+    if whole.is_incomplete {
+        title += INCOMPLETE;
+        // Line numbers in a preview count in the full text, so they would name other lines here.
+        if nodes.len() == 1 && lines.take().is_some() {
+            offset = 0;
+        }
     }
+    let shown = fitting_page(&whole.text, lines, offset, most)?;
     title += &format!(
         " · lines {}-{} of {}",
         shown.first_line, shown.last_line, shown.total_lines
     );
-    if nodes.iter().any(|&ix| !history[ix].is_request()) {
+    if nodes.iter().any(|node| !node.is_request()) {
         title += " · historical: files may have changed since";
     }
     if let Some(next) = shown.next_offset {
         let mut more = json!({ "id": id, "offset": next });
         if lines.is_some() {
-            more["lines"] = args.lines.trim().into();
+            more["lines"] = range.into();
         }
         title += &format!(" · next page: recall {more}");
     }
     let images = match nodes[..] {
-        [ix] if offset == 0 => history[ix].message.images.clone(),
+        [node] if offset == 0 => node
+            .message
+            .images
+            .iter()
+            .map(|image| image.reference.clone())
+            .collect(),
         _ => Vec::new(),
     };
     Ok(Recalled {
@@ -139,60 +124,113 @@ pub fn recall(
         text: shown.text.to_owned(),
         next_offset: shown.next_offset,
         images,
+        is_incomplete: whole.is_incomplete,
+        sources: nodes.iter().map(|node| &node.sources).collect(),
     })
 }
 
+/// Several messages as one text, each under its heading.
+fn joined(history: &History, nodes: &[&Node], outputs: &dyn OutputStore) -> Original<'static> {
+    let (mut text, mut is_incomplete) = (String::new(), false);
+    for node in nodes {
+        let original = Original::of(node, outputs);
+        let images = if node.message.images.is_empty() {
+            ""
+        } else {
+            " · has images"
+        };
+        let incomplete = if original.is_incomplete {
+            INCOMPLETE
+        } else {
+            ""
+        };
+        text.extend([
+            "[",
+            &heading(history, node),
+            images,
+            incomplete,
+            "]\n",
+            &original.text,
+            "\n",
+        ]);
+        is_incomplete |= original.is_incomplete;
+    }
+    Original {
+        text: Cow::Owned(text),
+        is_incomplete,
+    }
+}
+
+fn fitting_page(
+    text: &str,
+    lines: Option<Lines>,
+    offset: usize,
+    most: Option<Tokens>,
+) -> Result<Page<'_>, LookupError> {
+    let Some(most) = most else {
+        return Ok(page(text, lines, offset, usize::MAX)?);
+    };
+    let by_bytes = page(text, lines, offset, MOST_PAGE_BYTES)?;
+    let fitting = most.head(by_bytes.text).len();
+    if fitting < by_bytes.text.len() {
+        Ok(page(text, lines, offset, fitting)?)
+    } else {
+        Ok(by_bytes)
+    }
+}
+
 /// The nodes that an id names. A preview's handle leads to the original, never to another stand-in.
-fn resolve(history: &History, id: &str) -> Result<Vec<Ix>, LookupError> {
+fn resolve<'a>(history: &'a History, id: &str) -> Result<Vec<&'a Node>, LookupError> {
     let lowered = id.to_lowercase();
+    let malformed = || LookupError::Id(id.to_owned());
+    let last = history.last().map(|node| node.handle).unwrap_or_default();
     let missing = || LookupError::Missing {
         asked: id.to_owned(),
-        last: history.len().checked_sub(1).map_or(0, |ix| history[ix].seq),
+        last,
     };
-    let seq = |word: &str| {
+    let handle = |word: &str| {
         word.trim()
             .trim_start_matches('#')
-            .parse::<Seq>()
-            .map_err(|_| LookupError::Id(id.to_owned()))
+            .parse()
+            .map(Handle)
+            .map_err(|_| malformed())
     };
-    let node = |word: &str| history.by_seq(seq(word)?).ok_or_else(missing);
-    let spoken = |range: Range<Ix>| {
-        history
-            .originals(range)
-            .filter(|(_, n)| !n.is_standing() && n.part().is_none())
-            .map(|(ix, _)| ix)
-    };
-    let nodes: Vec<Ix> = if let Some(turns) = lowered.strip_prefix("turn") {
+    let node = |word: &str| history.by_handle(handle(word)?).ok_or_else(missing);
+
+    let nodes: Vec<&Node> = if let Some(turns) = lowered.strip_prefix("turn") {
         let turns = parse_turns(turns.trim_start_matches(['s', ':', ' ']), history)?;
         turns
             .iter()
             .filter_map(|&number| history.turn(number))
-            .flat_map(|turn| spoken(turn.nodes.clone()))
+            .flat_map(|turn| history.spoken(turn.nodes))
             .collect()
-    } else if let Some(handle) = lowered.strip_prefix("step") {
-        let original = history[node(handle)?].covers.start;
-        let reply = history[original]
+    } else if let Some(word) = lowered.strip_prefix("step") {
+        let original = history.original_of(node(word)?);
+        let reply = original
             .answers
-            .map_or(original, |(reply, _)| reply);
+            .map_or(original, |(reply, _)| &history[reply]);
         std::iter::once(reply)
-            .chain(history[reply].results.iter().flatten().copied())
+            .chain(
+                reply
+                    .results
+                    .iter()
+                    .flatten()
+                    .map(|&result| &history[result]),
+            )
             .collect()
     } else if let Some((first, last)) = lowered.split_once(['-', '–']) {
-        let range = seq(first)?..=seq(last)?;
-        if range.is_empty() {
-            return Err(LookupError::Id(id.to_owned()));
+        let (first, last) = (handle(first)?, handle(last)?);
+        if first > last {
+            return Err(malformed());
         }
-        spoken(0..history.len())
-            .filter(|&ix| range.contains(&history[ix].seq))
-            .collect()
+        history.spoken(history.between(first, last)).collect()
     } else {
-        let ix = node(&lowered)?;
-        let is_copy =
-            history[ix].is_result() || history[ix].part() == Some(crate::log::Part::Caption);
+        let node = node(&lowered)?;
+        let is_copy = node.is_result() || node.is(Kind::Caption);
         vec![if is_copy {
-            history[ix].covers.start
+            history.original_of(node)
         } else {
-            ix
+            node
         }]
     };
     if nodes.is_empty() {

@@ -2,23 +2,25 @@
 
 use aho_corasick::AhoCorasick;
 
-use crate::history::History;
-use crate::log::Turns;
-use crate::names;
+use tideline_text::{cut, names};
+
+use super::View;
+use crate::model::NodeId;
 
 /// Shorter runs recur by chance.
 const PHRASE_WORDS: usize = 4;
 const PHRASE_HAN_CHARS: usize = 6;
 
 /// The names and phrases of `text` that stand in an excluded turn and nowhere else. Changed paths are no leak.
-pub fn leaks(history: &History, text: &str, excluded: &Turns) -> Vec<String> {
+pub fn leaks(view: View, text: &str) -> Vec<String> {
+    let history = view.history;
     let mut pieces: Vec<&str> = names::find(text)
         .chain(text.lines().flat_map(distinctive_pieces))
         .collect();
     pieces.sort_unstable();
     pieces.dedup();
     let Ok(matcher) = AhoCorasick::new(&pieces) else {
-        return vec![crate::text::opening(text, 80)];
+        return vec![cut::opening(text, 80)];
     };
     let (mut inside, mut outside) = (vec![false; pieces.len()], vec![false; pieces.len()]);
     let note = |seen: &mut [bool], haystack: &str| {
@@ -26,25 +28,31 @@ pub fn leaks(history: &History, text: &str, excluded: &Turns) -> Vec<String> {
             .find_overlapping_iter(haystack)
             .for_each(|found| seen[found.pattern().as_usize()] = true);
     };
-    for (ix, node) in history
-        .originals(0..history.len())
-        .filter(|(_, node)| node.part().is_none())
-    {
-        let is_excluded = super::exposes(history, node, excluded);
+    // A preview may show lines that the logged original lacks.
+    let shown = history
+        .nodes(NodeId::FIRST..history.end())
+        .filter(|node| node.is_original() || node.is_result());
+    for node in shown.filter(|node| !node.is_ours()) {
         note(
-            if is_excluded {
+            if view.hides(node) {
                 &mut inside
             } else {
                 &mut outside
             },
-            history.full_text(ix),
+            node.text(),
         );
     }
-    for turn in excluded.iter().filter_map(|&number| history.turn(number)) {
-        let changed = history
-            .deeds(turn.nodes.clone())
-            .flat_map(|deed| deed.action.files_changed());
-        changed.for_each(|path| note(&mut outside, path));
+    for turn in view
+        .excluded
+        .iter()
+        .filter_map(|&number| history.turn(number))
+    {
+        for path in history
+            .invocations(turn.nodes)
+            .flat_map(|invocation| invocation.action().files_changed())
+        {
+            note(&mut outside, path);
+        }
     }
     (0..pieces.len())
         .filter(|&at| inside[at] && !outside[at])
@@ -69,10 +77,10 @@ fn distinctive_pieces(line: &str) -> Vec<&str> {
     pieces.extend(phrases.map(|run| {
         &line[offset(run[0])..offset(run[PHRASE_WORDS - 1]) + run[PHRASE_WORDS - 1].len()]
     }));
-    for run in line.split(|c| !crate::language::is_han(c)) {
+    for run in line.split(|c| !cut::is_han(c)) {
         let starts = run
             .char_indices()
-            .map(|(at, _)| crate::text::head(&run[at..], PHRASE_HAN_CHARS));
+            .map(|(at, _)| cut::head(&run[at..], PHRASE_HAN_CHARS));
         pieces.extend(starts.filter(|piece| piece.chars().count() == PHRASE_HAN_CHARS));
     }
     pieces

@@ -3,20 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ts_rs::TS;
 
-use crate::log::{Model, Usage};
+use crate::model::{CallFault, Model, Notes, Usage};
 
 /// One conversation's marks, pins and model calls. It is written whole, so a change is atomic.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
-    /// The format's version.
     pub version: u32,
     /// Its name in storage. A record that cannot be read keeps its key, so it is never overwritten.
     pub key: String,
-    /// The session that it belongs to.
     pub session: String,
     /// The id of the conversation's first message, which its forks share.
     pub root: Option<String>,
@@ -24,14 +21,20 @@ pub struct Record {
     pub anchor: Option<String>,
     /// By message id.
     pub marks: BTreeMap<String, MarkEntry>,
-    /// Pinned rules, removed ones too.
+    /// Removed ones too.
     pub pins: Vec<PinEntry>,
     /// `/fold off`.
     pub fold_off: bool,
-    /// Whether dsh-context-compaction-optimizer's marks have been read.
+    /// Whether another plugin's marks have been taken over.
     pub imported: bool,
-    /// Every model call that Tideline made.
+    /// Every model call that we made.
     pub calls: Vec<CallEntry>,
+    /// The newest accepted notes. They are paid for, so a crash before their checkpoint must not lose them.
+    pub notes: Option<ReadyNotes>,
+}
+
+impl Record {
+    pub const VERSION: u32 = 2;
 }
 
 /// What the user says of a turn.
@@ -51,7 +54,6 @@ pub enum Mark {
 pub struct MarkEntry {
     /// None where the user cleared it.
     pub mark: Option<Mark>,
-    /// Milliseconds since 1970.
     pub at: u64,
 }
 
@@ -59,11 +61,9 @@ pub struct MarkEntry {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct PinEntry {
-    /// The user's words.
     pub text: String,
     /// When it was pinned, which also identifies it.
     pub at: u64,
-    /// When it was unpinned.
     pub removed_at: Option<u64>,
 }
 
@@ -75,17 +75,13 @@ pub struct CallEntry {
     pub id: String,
     /// When it ended.
     pub at: u64,
-    /// What it was for.
     pub purpose: Purpose,
-    /// Where it went.
     pub model: Model,
     /// None if it ended before the provider said.
     pub usage: Option<Usage>,
-    /// Why its answer was not accepted.
-    pub failure: Option<String>,
+    pub failure: Option<CallFault>,
 }
 
-/// What a model call is for.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Purpose {
@@ -95,28 +91,13 @@ pub enum Purpose {
     Enhance,
 }
 
-/// A stored record that cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum RecordError {
-    /// Written by a later release.
-    #[error("it has format version {0}, and this release reads version {current}", current = Record::VERSION)]
-    Version(Value),
-    /// Not in the format.
-    #[error("it is damaged: {0}")]
-    Damaged(#[from] serde_json::Error),
-}
-
-impl Record {
-    /// The version that this release writes and reads.
-    pub const VERSION: u32 = 1;
-
-    /// Reads a stored record.
-    pub fn read(stored: &Value) -> Result<Self, RecordError> {
-        match stored.get("version") {
-            Some(version) if *version != Self::VERSION => {
-                Err(RecordError::Version(version.clone()))
-            }
-            _ => Ok(Self::deserialize(stored)?),
-        }
-    }
+/// Accepted notes that wait for their checkpoint.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadyNotes {
+    pub notes: Notes,
+    pub model: Model,
+    pub usage: Option<Usage>,
+    /// How many checkpoints the log held when they were ordered.
+    pub checkpoints_before: usize,
 }

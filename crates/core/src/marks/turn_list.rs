@@ -1,11 +1,11 @@
 //! Turns as people type and read them: `3`, `3-5`, `last`.
 
-use crate::history::History;
-use crate::log::Turns;
-use crate::text;
+use tideline_text::cut;
+
+use crate::model::{History, Turns};
 
 /// A list of turns that cannot be used.
-#[derive(Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum TurnListError {
     /// Not a list of turns.
     #[error("“{0}” is not a turn. Name turns as 3, 3-5, 2,7 or last.")]
@@ -23,7 +23,7 @@ pub enum TurnListError {
 /// Reads a list of turns that exist.
 pub fn parse_turns(input: &str, history: &History) -> Result<Turns, TurnListError> {
     let last = history.last_turn();
-    let syntax = |part: &str| TurnListError::Syntax(text::opening(part, 40));
+    let syntax = |part: &str| TurnListError::Syntax(cut::opening(part, 40));
     let number = |word: &str| {
         let asked = if word.eq_ignore_ascii_case("last") {
             last

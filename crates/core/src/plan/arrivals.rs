@@ -1,320 +1,271 @@
 //! What the model is shown of new tool results. They have not been sent yet, so the cache does not notice.
 
-use serde::Deserialize;
-use ts_rs::TS;
+use tideline_text::preview::{self, Content, Shape};
+use tideline_text::{cut, page};
 
-use super::Edit;
-use crate::config::PreviewMode;
-use crate::cost::share;
-use crate::history::{Deed, Ix, Node, message_tokens};
-use crate::preview::{self, Content, Shape};
-use crate::scene::Scene;
-use crate::tokens::{self, Tokens};
-use crate::tools::{Action, Outcome};
-use crate::{frame, text};
+use super::{Edit, NextRequest};
+use crate::lookup::{Original, OutputStore};
+use crate::marks::View;
+use crate::model::{Action, FullText, History, Kind, Node, RECALL_TOOL, Tokens, ToolInvocation};
+use crate::policy::budgets::{self, LEAST_RESULT};
+use crate::policy::{Policy, PreviewMode};
+use crate::render::{Stamped, call_title, results};
 
 /// A shorter repeat costs less than the doubt that a pointer raises.
 const POINTER_CHARS: usize = 1200;
 /// A result is carried for about this many requests before it is folded.
 const CARRIED_REQUESTS: f64 = 50.0;
-const LEAST_SHARE: Tokens = 150;
+/// Results that do not fit are cut to well under the limit, so that the next round finds nothing more to cut.
+const FITTED_SHARE: f64 = 0.8;
 
-/// The whole of a result that DSH cut before logging it.
-#[derive(Clone, Debug, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
+/// The whole of a result that the host cut before logging it. It has been stored already.
+#[derive(Clone, Debug)]
 pub struct Uncut {
-    /// Its call.
     pub call_id: String,
-    /// Its text. It may be many megabytes, so it travels beside the JSON.
-    #[serde(skip)]
+    pub key: String,
     pub text: String,
 }
 
 struct Arrival<'a> {
+    /// As it is in view.
     node: &'a Node,
-    deed: Deed<'a>,
-    full: &'a str,
-    is_restored: bool,
+    invocation: ToolInvocation<'a>,
+    uncut: Option<&'a Uncut>,
     /// What it will be shown as, if not as it is.
-    shown: Option<String>,
+    shown: Option<Stamped>,
 }
 
 impl Arrival<'_> {
+    fn text(&self) -> &str {
+        self.uncut.map_or(self.node.text(), |uncut| &uncut.text)
+    }
+
     fn tokens(&self) -> Tokens {
-        self.shown
-            .as_deref()
-            .map_or_else(|| self.node.tokens(), message_tokens)
+        self.shown.as_ref().map_or_else(
+            || self.node.tokens(),
+            |shown| Tokens::of_message(&shown.text),
+        )
+    }
+
+    fn into_edit(self, history: &History) -> Option<Edit> {
+        let mut shown = match self.shown {
+            Some(shown) => shown,
+            // The stamp that names the stored text needs a message to stand on.
+            None if self.uncut.is_some() || self.node.is(Kind::Fragment) => {
+                results::as_the_host_cut_it(history.original_of(self.node))
+            }
+            None if self.node.message.ill_formed => results::mended(self.node),
+            None => return None,
+        };
+        shown.stamp.full_text = self.uncut.map(|uncut| FullText::Stored {
+            key: uncut.key.clone(),
+            lines: page::line_count(&uncut.text),
+        });
+        Some(Edit::result(self.node.handle, shown, true))
     }
 }
 
 /// The edits for the results of the newest step. Only valid inside a turn.
-pub fn edits(scene: &Scene, uncut: &[Uncut]) -> Vec<Edit> {
-    let history = scene.history;
-    let mut arrivals = newest(scene, uncut);
-    let previews = scene.policy.preview != PreviewMode::Off
-        && scene.habits().theirs(scene.size())
-            >= share(scene.limits.window, scene.policy.preview_threshold_ratio);
-    for arrival in arrivals
-        .iter_mut()
-        .filter(|arrival| arrival.node.is_original())
-    {
-        arrival.shown = previews
-            .then(|| pointer(scene, arrival).or_else(|| cut(scene, arrival)))
-            .flatten();
+pub fn edits(
+    next: &NextRequest,
+    uncut: &[Uncut],
+    outputs: &dyn OutputStore,
+    now: u64,
+) -> Vec<Edit> {
+    let (history, policy) = (next.history(), &next.policy);
+    let mut arrivals = newest(history, uncut);
+    let mut edits = Vec::new();
+    let has_started =
+        next.theirs(next.size()) >= next.limits.window.share(policy.preview_threshold_ratio);
+    if policy.preview != PreviewMode::Off && has_started {
+        for arrival in arrivals
+            .iter_mut()
+            .filter(|arrival| arrival.node.is_original())
+        {
+            arrival.shown = pointer(next.view(), arrival).or_else(|| preview(policy, arrival));
+        }
+        if policy.preview == PreviewMode::All {
+            edits = overdue(history, policy);
+        } else if !pays(next, &arrivals, now) {
+            arrivals.iter_mut().for_each(|arrival| arrival.shown = None);
+        }
     }
-    let mut edits = if previews { overdue(scene) } else { Vec::new() };
-    if !pays(scene, &arrivals) {
-        arrivals.iter_mut().for_each(|arrival| arrival.shown = None);
-        edits.clear();
+    if policy.preview != PreviewMode::Off || policy.is_automatic() {
+        fit(next, &mut arrivals, outputs);
     }
-    if scene.policy.preview != PreviewMode::Off || scene.policy.engine && scene.policy.auto {
-        fit(scene, &mut arrivals);
-    }
-    for Arrival {
-        node,
-        deed,
-        is_restored,
-        shown,
-        ..
-    } in arrivals
-    {
-        let original = &history[node.covers.start];
-        // A power cut can end the log between a part of a full text and the preview that hides it.
-        let is_uncovered = !node.is_original() && frame::part_of_full_text(node.text()).is_some();
-        let as_logged = || match is_restored || is_uncovered {
-            true => Some(format!(
-                "{}{}: DSH left out the middle; recall has the original.]\n{}",
-                frame::PREVIEW,
-                original.seq,
-                original.text()
-            )),
-            false => node.message.ill_formed.then(|| node.text().to_owned()),
-        };
-        let restore = is_restored.then(|| deed.call.id.clone());
-        edits.extend(shown.or_else(as_logged).map(|text| Edit::Result {
-            seq: node.seq,
-            text,
-            restore,
-            keep_images: true,
-        }));
-    }
+    edits.extend(
+        arrivals
+            .into_iter()
+            .filter_map(|arrival| arrival.into_edit(history)),
+    );
     edits
 }
 
-fn newest<'a>(scene: &Scene<'a>, uncut: &'a [Uncut]) -> Vec<Arrival<'a>> {
-    let history = scene.history;
-    let unanswered = history
-        .surface()
-        .iter()
-        .rev()
-        .map(|&ix| &history[ix])
-        .take_while(|node| node.reply().is_none());
-    let mut arrivals: Vec<Arrival> = unanswered
-        .filter_map(|node| {
-            let deed = history.deed_of(node)?;
-            let is_cut = |uncut: &&Uncut| {
-                uncut.call_id == deed.call.id && uncut.text.len() > node.text().len()
-            };
-            let whole = uncut.iter().find(is_cut).filter(|_| node.is_original());
-            let full = whole.map_or(deed.output, |uncut| &uncut.text);
-            Some(Arrival {
-                node,
-                deed,
-                full,
-                is_restored: whole.is_some(),
-                shown: None,
-            })
+fn newest<'a>(history: &'a History, uncut: &'a [Uncut]) -> Vec<Arrival<'a>> {
+    let arrival = |node: &'a Node| {
+        let invocation = history.invocation_of(node)?;
+        let is_its_own = |uncut: &&Uncut| node.is_original() && uncut.call_id == invocation.call.id;
+        Some(Arrival {
+            node,
+            invocation,
+            uncut: uncut.iter().find(is_its_own),
+            shown: None,
         })
+    };
+    let mut arrivals: Vec<Arrival> = history
+        .surface()
+        .rev()
+        .take_while(|node| !node.is_reply())
+        .filter_map(arrival)
         .collect();
     arrivals.reverse();
     arrivals
 }
 
-fn shape(scene: &Scene) -> Shape {
+fn shape(policy: &Policy) -> Shape {
     Shape {
-        head_chars: scene.policy.prune_head_chars,
-        tail_chars: scene.policy.prune_tail_chars,
+        head_chars: policy.prune_head_chars,
+        tail_chars: policy.prune_tail_chars,
     }
 }
 
 /// The preview of an oversized result, unless the model asked to read it.
-fn cut(
-    scene: &Scene,
-    Arrival {
-        node, deed, full, ..
-    }: &Arrival,
-) -> Option<String> {
-    if !text::longer_than(full, scene.policy.prune_threshold_chars) {
+fn preview(policy: &Policy, arrival: &Arrival) -> Option<Stamped> {
+    let (text, handle) = (arrival.text(), Some(arrival.node.handle.0));
+    if !cut::longer_than(text, policy.prune_threshold_chars)
+        || arrival.invocation.call.name == RECALL_TOOL
+    {
         return None;
     }
-    let shown = if scene.policy.preview == PreviewMode::All {
-        (!is_recall(deed)).then(|| preview::plain(full, Some(node.seq), shape(scene)))?
+    let shown = if policy.preview == PreviewMode::All {
+        preview::plain(text, handle, shape(policy))
     } else {
-        let content = preview::classify(
-            full,
-            Outcome::of(deed.action, full, deed.errored).is_failure(),
-        );
-        is_bulk(node, deed, content)
-            .then(|| preview::smart(full, content, Some(node.seq), shape(scene)))?
+        let content = preview::classify(text, arrival.invocation.status().is_failure());
+        if !is_bulk(arrival, content) {
+            return None;
+        }
+        preview::smart(text, content, handle, shape(policy))
     };
-    (shown.len() < node.text().len()).then_some(shown)
+    (shown.len() < arrival.node.text().len()).then(|| results::preview(shown))
 }
 
-fn is_recall(deed: &Deed) -> bool {
-    deed.call.name == crate::tools::RECALL_TOOL
-}
-
-fn is_bulk(node: &Node, deed: &Deed, content: Content) -> bool {
+fn is_bulk(arrival: &Arrival, content: Content) -> bool {
+    let is_log = matches!(content, Content::FailingLog | Content::Log);
     let asks_to_read = |action: &Action| match action {
-        Action::Shell(shell) => {
-            shell.reads && !(shell.runs && matches!(content, Content::FailingLog | Content::Log))
-        }
-        other => {
-            matches!(
-                other,
-                Action::Read { .. }
-                    | Action::Skill
-                    | Action::Lookup
-                    | Action::Question
-                    | Action::Report
-            )
-        }
+        Action::Shell(shell) => shell.reads && !(shell.runs && is_log),
+        Action::Read { .. }
+        | Action::Skill
+        | Action::Lookup
+        | Action::Question
+        | Action::Report => true,
+        _ => false,
     };
-    let is_log = matches!(
-        content,
-        Content::FailingLog | Content::Log | Content::Search | Content::Listing
-    );
-    if asks_to_read(deed.action)
-        || !is_log
-            && node
-                .nested
-                .iter()
-                .any(|nested| asks_to_read(&nested.action))
-    {
-        return false;
-    }
-    match deed.action {
+    let is_output = is_log || matches!(content, Content::Search | Content::Listing);
+    let program_reads = arrival
+        .node
+        .nested
+        .iter()
+        .any(|nested| asks_to_read(&nested.call.action));
+    match arrival.invocation.action() {
+        action if asks_to_read(action) || program_reads && !is_output => false,
         Action::Search => true,
         Action::Shell(shell) => shell.searches || !matches!(content, Content::Diff | Content::Code),
         _ => content.is_bulk(),
     }
 }
 
-/// Stands for a result whose twin the model still sees.
-fn pointer(scene: &Scene, arrival: &Arrival) -> Option<String> {
-    let history = scene.history;
-    if !text::longer_than(arrival.full, POINTER_CHARS) || !arrival.node.message.images.is_empty() {
+/// Stands for a result whose twin the model still sees whole.
+fn pointer(view: View, arrival: &Arrival) -> Option<Stamped> {
+    let (history, node) = (view.history, arrival.node);
+    if !cut::longer_than(node.text(), POINTER_CHARS)
+        || arrival.uncut.is_some()
+        || !node.message.images.is_empty()
+    {
         return None;
     }
-    // A twin that was cut does not serve a model that asks to read it again.
-    let is_as_good = |twin: &Node| {
-        twin.is_original()
-            || twin.text().starts_with(frame::PREVIEW) && cut(scene, arrival).is_some()
+    let is_twin = |twin: &&Node| {
+        twin.id < node.id && twin.is_result() && twin.is_original() && twin.text() == node.text()
     };
-    let earlier = history
+    let twin = history
         .surface()
-        .iter()
         .rev()
-        .map(|&ix| &history[ix])
-        .filter(|node| node.is_result());
-    let twin = earlier
-        .filter(|twin| twin.covers.start < arrival.node.covers.start && !scene.hides(twin))
-        .find(|twin| history.full_text(twin.covers.start) == arrival.full && is_as_good(twin))?;
-    let title = crate::digest::call_title(history, &history.deed_of(twin)?);
-    let is_same_call = title == crate::digest::call_title(history, &arrival.deed);
-    Some(format!(
-        "{}{} is identical to #{}, the result of {} above. If that has left your view, recall has it.]",
-        frame::POINTER,
-        arrival.node.seq,
-        history[twin.covers.start].seq,
-        if is_same_call {
-            "the same call"
-        } else {
-            "an earlier call"
-        },
-    ))
+        .filter(is_twin)
+        .find(|twin| !view.hides(twin))?;
+    let is_same_call = call_title(history, history.invocation_of(twin)?.call)
+        == call_title(history, arrival.invocation.call);
+    Some(results::pointer(node.handle, twin.handle, is_same_call))
 }
 
 /// Under `preview: all`, a recall is whole for one step, and results that waited for the threshold are cut now.
-fn overdue(scene: &Scene) -> Vec<Edit> {
-    let history = scene.history;
-    if scene.policy.preview != PreviewMode::All {
-        return Vec::new();
-    }
+fn overdue(history: &History, policy: &Policy) -> Vec<Edit> {
     let seen = history
         .surface()
-        .iter()
-        .map(|&ix: &Ix| &history[ix])
-        .filter(|node| node.step < history.steps());
-    let oversized = seen.filter(|node| node.is_result() && node.is_original());
-    let edits = oversized
-        .filter(|node| text::longer_than(node.text(), scene.policy.prune_threshold_chars))
-        .map(|node| {
-            let text = preview::plain(node.text(), Some(node.seq), shape(scene));
-            Edit::Result {
-                seq: node.seq,
-                text,
-                restore: None,
-                keep_images: true,
-            }
-        });
-    edits.collect()
+        .filter(|node| node.step < history.steps() && node.is_result() && node.is_original());
+    let oversized = seen.filter(|node| cut::longer_than(node.text(), policy.prune_threshold_chars));
+    let edit = |node: &Node| {
+        let text = preview::plain(node.text(), Some(node.handle.0), shape(policy));
+        Edit::result(node.handle, results::preview(text), true)
+    };
+    oversized.map(edit).collect()
 }
 
 /// With a system or tool update pending, any edit loses the whole cache. Previews must then save more than that.
-fn pays(scene: &Scene, arrivals: &[Arrival]) -> bool {
-    let (history, meter, prices) = (scene.history, scene.meter, scene.policy.prices);
+fn pays(next: &NextRequest, arrivals: &[Arrival], now: u64) -> bool {
+    let (log, prices) = (next.log, next.policy.prices);
     let must_edit = arrivals
         .iter()
-        .any(|arrival| arrival.is_restored || arrival.node.message.ill_formed);
-    if must_edit
-        || !meter.has_pending_update(history)
-        || scene.cache_is_cold()
-        || scene.policy.preview == PreviewMode::All
-    {
+        .any(|arrival| arrival.uncut.is_some() || arrival.node.message.ill_formed);
+    if must_edit || !log.has_pending_update() || next.cache_is_cold(now) {
         return true;
     }
     let saved: Tokens = arrivals
         .iter()
         .map(|arrival| arrival.node.tokens().saturating_sub(arrival.tokens()))
         .sum();
-    let lost = meter.prefix(history, meter.cache.sent()) as f64 * scene.habits().hit_rate;
-    saved as f64 * (prices.miss + prices.hit * CARRIED_REQUESTS)
-        >= lost * (prices.miss - prices.hit)
+    let lost = log.prefix(log.cache.sent()).as_f64() * next.profile().cache.hit_rate;
+    saved.as_f64() * (prices.write + prices.hit * CARRIED_REQUESTS)
+        >= lost * (prices.write - prices.hit)
 }
 
 /// Cuts the largest results evenly where they would not fit even beside a compacted history.
-fn fit(scene: &Scene, arrivals: &mut [Arrival]) {
-    let limits = scene.limits;
+fn fit(next: &NextRequest, arrivals: &mut [Arrival], outputs: &dyn OutputStore) {
+    let limits = next.limits;
     let logged: Tokens = arrivals.iter().map(|arrival| arrival.node.tokens()).sum();
-    let rest = scene.size().saturating_sub(logged + limits.fixed);
-    let mut room = limits
-        .ceiling
-        .saturating_sub(limits.fixed + rest.min(limits.budget(0.4, Tokens::MAX)));
+    let older = next
+        .size()
+        .saturating_sub(logged + limits.fixed)
+        .min(limits.budget(budgets::HISTORY_BESIDE_NEW_RESULTS));
+    let room = limits.ceiling.saturating_sub(limits.fixed + older);
     if arrivals.iter().map(Arrival::tokens).sum::<Tokens>() <= room {
         return;
     }
-    // Well under the limit, so that the next round finds nothing more to cut.
-    room = share(room, 0.8);
-    let mut by_size: Vec<&mut Arrival> = arrivals.iter_mut().collect();
-    by_size.sort_by_cached_key(|arrival| arrival.tokens());
-    for (left, arrival) in (1..=by_size.len() as Tokens).rev().zip(by_size) {
-        let portion = (room / left).max(LEAST_SHARE);
-        if arrival.tokens() > portion + LEAST_SHARE {
-            let chars = tokens::head(arrival.full, portion).chars().count();
-            let shape = Shape {
-                head_chars: chars * 4 / 5,
-                tail_chars: chars / 5,
+    let mut room = room.share(FITTED_SHARE);
+    let mut smallest_first: Vec<&mut Arrival> = arrivals.iter_mut().collect();
+    smallest_first.sort_by_cached_key(|arrival| arrival.tokens());
+    for (left, arrival) in (1..=smallest_first.len() as u64).rev().zip(smallest_first) {
+        let portion = (room / left).max(LEAST_RESULT);
+        if arrival.tokens() > portion + LEAST_RESULT {
+            let original = next.history().original_of(arrival.node);
+            let excerpt = match arrival.uncut {
+                Some(uncut) => ends(&uncut.text, original, portion),
+                None => ends(&Original::of(original, outputs).text, original, portion),
             };
-            let excerpt = preview::plain(
-                arrival.full,
-                Some(scene.history[arrival.node.covers.start].seq),
-                shape,
-            );
-            if message_tokens(&excerpt) < arrival.tokens() {
-                arrival.shown = Some(excerpt);
+            if Tokens::of_message(&excerpt) < arrival.tokens() {
+                arrival.shown = Some(results::preview(excerpt));
             }
         }
         room = room.saturating_sub(arrival.tokens());
     }
+}
+
+fn ends(text: &str, original: &Node, budget: Tokens) -> String {
+    let chars = budget.head(text).chars().count();
+    preview::plain(
+        text,
+        Some(original.handle.0),
+        Shape {
+            head_chars: chars * 4 / 5,
+            tail_chars: chars / 5,
+        },
+    )
 }

@@ -1,29 +1,23 @@
 //! Images that a provider refuses, by their bytes or their content, give way to named references.
 
 use super::Edit;
-use crate::log::{Part, Stamp};
-use crate::scene::Scene;
+use crate::model::{History, Node};
+use crate::render::results;
 
-/// Takes the images out of the oldest three quarters of the messages that have any, or out of all.
-pub fn drop_oldest(scene: &Scene, all: bool) -> Vec<Edit> {
-    let history = scene.history;
-    let mut pictured: Vec<_> = history.surface().iter().map(|&ix| &history[ix]).collect();
-    pictured.retain(|node| !node.message.images.is_empty() && node.reply().is_none());
-    pictured.truncate(if all {
-        pictured.len()
-    } else {
-        (pictured.len() * 3).div_ceil(4)
-    });
-    let edits = pictured.into_iter().map(|node| {
-        let (count, handle) = (node.message.images.len(), history[node.covers.start].seq);
-        let text = format!(
-            "{}\n[{count} image(s) left out: the provider refused them. recall #{handle} has them.]",
-            node.text()
-        );
-        match node.is_result() {
-            true => Edit::Result { seq: node.seq, text, restore: None, keep_images: false },
-            false => Edit::Run { seqs: vec![node.seq], text, stamp: Box::new(Stamp::new(Part::Caption)), model: None },
+/// Takes the images out of this share of the messages that have any, oldest first.
+pub fn drop_oldest(history: &History, share: f64) -> Vec<Edit> {
+    let pictured: Vec<&Node> = history
+        .surface()
+        .filter(|node| !node.message.images.is_empty())
+        .collect();
+    let count = (pictured.len() as f64 * share).ceil() as usize;
+    let edit = |node: &Node| {
+        let caption = results::without_images(node, history.original_of(node).handle);
+        if node.is_result() {
+            Edit::result(node.handle, caption, false)
+        } else {
+            Edit::run(vec![node.handle], caption)
         }
-    });
-    edits.collect()
+    };
+    pictured.into_iter().take(count).map(edit).collect()
 }

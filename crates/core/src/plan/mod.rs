@@ -1,23 +1,28 @@
 //! Changes to the surface, worked out as plain data before anything is written.
 
-pub mod arrivals;
-pub mod fit;
-pub mod images;
-mod outlook;
+pub(crate) mod arrivals;
+mod estimate;
+mod fit;
+pub(crate) mod images;
+mod next_request;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-pub use outlook::Outlook;
-pub use rewrite::{CheckpointSpan, Outline, draw};
+pub use arrivals::Uncut;
+pub(crate) use estimate::FoldEstimate;
+pub use next_request::NextRequest;
+pub(crate) use rewrite::{CheckpointSpan, Outline};
 
-use crate::log::{
-    Cause, Method, Model, Notes, Receipt, Seq, SkipReason, SkippedMark, Stamp, Turns, Usage,
+use crate::marks::{Mark, ReadyNotes};
+use crate::model::{
+    CallFault, Handle, Method, Model, Notes, Position, Receipt, SkipReason, SkippedMark, Stamp,
+    Tokens, Trigger, Turns, Unit,
 };
-use crate::marks::Mark;
-use crate::scene::Scene;
-use crate::tokens::Tokens;
+use crate::render::Stamped;
 
 /// One write to the log.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -27,35 +32,69 @@ use crate::tokens::Tokens;
     rename_all_fields = "camelCase"
 )]
 pub enum Edit {
-    /// Shows a tool result differently. Only valid inside a turn.
+    /// Shows the tool result that is in view under `handle` differently. Only valid inside a turn.
     Result {
-        /// The result as it is shown now.
-        seq: Seq,
-        /// Its new text.
+        handle: Handle,
         text: String,
-        /// First log the full text of this call, which DSH cut.
-        restore: Option<String>,
-        /// Whether its images stay.
+        stamp: Box<Stamp>,
         keep_images: bool,
     },
-    /// Puts one message in place of a run.
+    /// Puts one message in place of a run. A checkpoint names the `model` that the host should credit with it.
     Run {
-        /// The run, in order.
-        seqs: Vec<Seq>,
-        /// The message.
+        handles: Vec<Handle>,
         text: String,
-        /// What it is.
         stamp: Box<Stamp>,
-        /// For a checkpoint: whom DSH should name as its writer.
         model: Option<Model>,
     },
 }
 
+impl Edit {
+    fn result(handle: Handle, Stamped { text, stamp }: Stamped, keep_images: bool) -> Self {
+        Self::Result {
+            handle,
+            text,
+            stamp: Box::new(stamp),
+            keep_images,
+        }
+    }
+
+    fn run(handles: Vec<Handle>, Stamped { text, stamp }: Stamped) -> Self {
+        Self::Run {
+            handles,
+            text,
+            stamp: Box::new(stamp),
+            model: None,
+        }
+    }
+}
+
+/// Draws up plans for one request.
+pub(crate) struct Planner<'a> {
+    pub next: &'a NextRequest<'a>,
+    pub units: Vec<Unit>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(next: &'a NextRequest<'a>) -> Self {
+        Self {
+            next,
+            units: next.history().units(),
+        }
+    }
+
+    /// The index of the first unit that starts at or after `position`.
+    fn unit_at(&self, position: Position) -> usize {
+        self.units
+            .partition_point(|unit| unit.positions.start < position)
+    }
+}
+
 /// The edits of one compaction.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     /// In surface order; no two overlap.
-    pub edits: Vec<Edit>,
+    edits: Vec<Edit>,
+    before: Tokens,
     /// The size of the next request once they are made.
     pub after: Tokens,
     /// Whether marks demand it, so that it need not shrink anything.
@@ -63,71 +102,75 @@ pub struct Plan {
     /// Whether it writes a checkpoint whose notes do not cover all of it.
     pub lacks_notes: bool,
     /// Where its checkpoint ends on the surface, if it writes one.
-    pub checkpoint_until: Option<usize>,
-    /// The turns that it leaves out.
-    pub excluded: Turns,
+    pub checkpoint_until: Option<Position>,
+    excluded: Turns,
 }
 
 /// How a compaction came about.
-#[derive(Clone, Debug)]
-pub struct Occasion {
-    /// Why.
-    pub cause: Cause,
-    /// How, where the plan does not show it.
+pub(crate) struct Circumstances<'a> {
+    pub trigger: Trigger,
+    /// Where the plan does not show it.
     pub method: Option<Method>,
-    /// Who wrote its notes, and what that cost.
-    pub call: Option<(Model, Option<Usage>)>,
+    /// The notes that were on offer.
+    pub ready: Option<&'a ReadyNotes>,
     /// Why there are no new notes.
-    pub failure: Option<String>,
+    pub fault: Option<CallFault>,
 }
 
 impl Plan {
     /// Whether it is worth writing.
-    pub fn helps(&self, scene: &Scene) -> bool {
-        !self.edits.is_empty() && (self.applies_marks || self.after < scene.size())
+    pub fn helps(&self) -> bool {
+        !self.edits.is_empty() && (self.applies_marks || self.after < self.before)
     }
 
-    /// Whether its checkpoint has these notes.
-    pub fn holds(&self, notes: &Notes) -> bool {
+    fn holds(&self, notes: &Notes) -> bool {
         matches!(self.edits.first(), Some(Edit::Run { stamp, .. }) if stamp.notes.as_ref() == Some(notes))
     }
 
-    /// The edits, with the receipt in the first of them.
-    pub fn signed(mut self, scene: &Scene, occasion: Occasion) -> (Vec<Edit>, Receipt) {
-        let method = occasion.method.unwrap_or(
-            match (self.checkpoint_until.is_some(), occasion.call.is_some()) {
-                (false, _) => Method::Fold,
-                (true, true) => Method::Summary,
-                (true, false) => Method::Rescue,
-            },
-        );
-        let (writer, usage) = occasion.call.unzip();
-        let reason = if scene.policy.apply_marks {
+    /// The edits in the order of writing, and the receipt, which the last of them carries.
+    pub fn finish(
+        mut self,
+        next: &NextRequest,
+        circumstances: Circumstances,
+    ) -> (Vec<Edit>, Receipt) {
+        let used = circumstances.ready.filter(|ready| self.holds(&ready.notes));
+        let method = circumstances
+            .method
+            .unwrap_or(match (self.checkpoint_until, used) {
+                (None, _) => Method::Fold,
+                (Some(_), Some(_)) => Method::Summary,
+                (Some(_), None) => Method::Rescue,
+            });
+        let reason = if next.policy.apply_marks {
             SkipReason::Running
         } else {
             SkipReason::MarksOff
         };
-        let unapplied = scene
+        let unapplied = next
             .marks
             .with(Mark::Invalid)
             .into_iter()
             .filter(|turn| !self.excluded.contains(turn));
         let receipt = Receipt {
             method,
-            cause: occasion.cause,
-            before: scene.habits().theirs(scene.size()),
-            after: scene.habits().theirs(self.after),
+            cause: circumstances.trigger,
+            before: next.theirs(self.before),
+            after: next.theirs(self.after),
             skipped: unapplied.map(|turn| SkippedMark { turn, reason }).collect(),
             excluded: self.excluded,
-            pinned: scene.marks.with(Mark::Pinned),
-            usage: usage.flatten(),
-            failure: occasion.failure.filter(|_| method == Method::Rescue),
+            pinned: next.marks.with(Mark::Pinned),
+            usage: used.and_then(|ready| ready.usage),
+            failure: circumstances.fault.filter(|_| method == Method::Rescue),
         };
-        if let Some(Edit::Run { stamp, model, .. }) = self.edits.first_mut() {
+        let mut writer = None;
+        if self.checkpoint_until.is_some() {
+            // The checkpoint carries the receipt, so it is written after the edits that follow it on the surface.
+            self.edits.rotate_left(1);
+            writer = Some(used.map_or(&next.route.model, |ready| &ready.model).clone());
+        }
+        if let Some(Edit::Run { stamp, model, .. }) = self.edits.last_mut() {
             stamp.receipt = Some(receipt.clone());
-            *model = self
-                .checkpoint_until
-                .map(|_| writer.unwrap_or_else(|| scene.route.model.clone()));
+            *model = writer;
         }
         (self.edits, receipt)
     }

@@ -4,35 +4,34 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use tideline_core::config::ExclusionMode;
-use tideline_core::failure::Failure;
-use tideline_core::replay::Summarize;
-use tideline_core::summary::{Answer, Said};
+use tideline_core::model::Failure;
+use tideline_core::policy::ExclusionMode;
+use tideline_core::session::{Answer, Said, Summarize};
 
 use crate::promises::{assert_paired, tags};
 
 pub fn summarizer(seed: u64, calls: Rc<Cell<u32>>) -> Box<Summarize<'static>> {
     let mut random = fastrand::Rng::with_seed(seed);
     let fault_rate = [0.0, 0.0, 0.3, 1.0][random.usize(..4)];
-    Box::new(move |engine, ask| {
+    Box::new(move |conversation, ask| {
         calls.set(calls.get() + 1);
-        let scene = engine.conversation.scene();
-        let node = |seq| &scene.history[scene.history.by_seq(seq).unwrap()];
+        let next = conversation.next_request();
+        let node = |handle| next.history().by_handle(handle).unwrap();
         let logged = ask.messages.iter().filter_map(|said| {
-            if let Said::Logged(seq) = said {
-                Some(node(*seq))
+            if let Said::Logged(handle) = said {
+                Some(node(*handle))
             } else {
                 None
             }
         });
         assert_paired(seed, logged);
         let texts = ask.messages.iter().map(|said| match said {
-            Said::Logged(seq) => node(*seq).text(),
+            Said::Logged(handle) => node(*handle).text(),
             Said::Text(text) => text,
         });
         let shown: BTreeSet<(u32, &str)> = texts.flat_map(tags).collect();
-        if scene.policy.exclusion == ExclusionMode::Strict {
-            let leak = shown.iter().find(|(turn, _)| scene.excluded.contains(turn));
+        if next.policy.exclusion == ExclusionMode::Strict {
+            let leak = shown.iter().find(|(turn, _)| next.excluded.contains(turn));
             assert_eq!(
                 leak, None,
                 "seed {seed}, promise 4: the summarizer is shown an excluded turn"
@@ -48,9 +47,9 @@ pub fn summarizer(seed: u64, calls: Rc<Cell<u32>>) -> Box<Summarize<'static>> {
         );
         let failed = |status, message: &str| {
             Some(Failure {
-                code: None,
                 status: Some(status),
                 message: message.into(),
+                ..Failure::default()
             })
         };
         let broken = Answer {

@@ -2,11 +2,13 @@
 
 use std::fs::{File, TryLockError};
 
-use tideline_core::report::Presence;
+use tideline_analysis::{Presence, presence};
+use tideline_core::policy::Settings;
+use tideline_dsh::home::StoredRecords;
 
 use super::Finding;
 use crate::home::Home;
-use crate::logs::{self, Log};
+use crate::logs::{self, Extent, Log};
 use crate::print::figures::{age, counted, millis};
 use crate::profile::Profile;
 
@@ -28,7 +30,14 @@ pub fn check(home: &Home, profiles: &[Profile], is_engine: bool) -> Finding {
         .collect();
     latest.sort_by_key(|(is_open, _)| !is_open);
     let witness = latest.into_iter().find_map(|(is_open, log)| {
-        let presence = log.ledger().ok()?.0.presence();
+        let (conversation, _) = log
+            .read(
+                Extent::Calls,
+                &Settings::default(),
+                &StoredRecords::default(),
+            )
+            .ok()?;
+        let presence = presence(&conversation.log);
         (presence != Presence::Unknown).then_some((is_open, log, presence))
     });
     let ask_again = "start DSH, send a message, and run this again";

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use libloading::Library;
-use tideline_core::log::PLUGIN;
+use tideline_dsh::PLUGIN;
 
 use super::{Finding, plugin_command};
 use crate::commands::{Context, Verdict};

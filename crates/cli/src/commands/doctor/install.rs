@@ -1,7 +1,7 @@
 //! Whether a profile mounts the plugin exactly once, and what else in it compacts.
 
-use tideline_core::engine::RIVALS;
-use tideline_core::log::PLUGIN;
+use tideline_dsh::PLUGIN;
+use tideline_dsh::stock::RIVALS;
 
 use super::{Finding, plugin_command};
 use crate::profile::{Profile, Row};

@@ -6,7 +6,8 @@ mod install;
 
 use serde::Serialize;
 use serde_json::json;
-use tideline_core::log::PLUGIN;
+use tideline_core::model::Model;
+use tideline_dsh::PLUGIN;
 
 pub use self::addon::load_addon;
 use super::{Context, Verdict};
@@ -80,7 +81,7 @@ pub fn run(context: &Context, args: &SettingSources) -> Result<Verdict> {
                 .as_ref()
                 .map(Typed::parsed)
                 .unwrap_or_default()
-                .policy("", "");
+                .policy(&Model::default());
             is_engine &= policy.engine;
             found.extend(install::check(profile, policy.engine));
             found.push(addon::check(context, profile));
@@ -113,7 +114,7 @@ pub fn run(context: &Context, args: &SettingSources) -> Result<Verdict> {
             fix,
         ));
     }
-    let unreadable = home.shelf().1.into_iter();
+    let unreadable = home.records().1.into_iter();
     findings.extend(unreadable.map(|error| {
         Finding::problem("storage", error, "update Tideline, or move that file away")
     }));
@@ -172,7 +173,7 @@ fn check_settings(typed: Result<Typed>) -> Vec<Finding> {
     if findings.is_empty() {
         findings.push(Finding::ok("settings", format!("valid{place}")));
     }
-    let policy = typed.parsed().policy("", "");
+    let policy = typed.parsed().policy(&Model::default());
     let switches = [
         (
             "engine",

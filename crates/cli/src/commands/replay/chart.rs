@@ -1,6 +1,6 @@
 //! The size of each request, recorded and replayed, as SVG.
 
-use tideline_core::report::{Comparison, Course};
+use tideline_analysis::{Comparison, Course};
 
 use crate::print::figures::count;
 
@@ -48,14 +48,14 @@ pub fn svg(
             .max()
             .unwrap_or(0),
     );
-    let mut tokens = Axis::up_to(points().map(|point| point.tokens).max().unwrap_or(0));
+    let mut tokens = Axis::up_to(points().map(|point| point.tokens.0).max().unwrap_or(0));
     tokens.end = tokens.end.next_multiple_of(tokens.step);
     let (x, y) = (
         |request| requests.place(request, LEFT, RIGHT),
         |size| tokens.place(size, BOTTOM, TOP),
     );
 
-    let (before, after) = (count(recorded.peak), count(replayed.peak));
+    let (before, after) = (recorded.peak, replayed.peak);
     let label = format!(
         "Tokens in each request. The peak is {before} as recorded and {after} as replayed."
     );
@@ -91,7 +91,7 @@ pub fn svg(
         let points = course
             .timeline
             .iter()
-            .map(|p| format!("{:.1},{:.1} ", x(p.request as u64), y(p.tokens)));
+            .map(|p| format!("{:.1},{:.1} ", x(p.request as u64), y(p.tokens.0)));
         format!(
             r#"<polyline class="{class}" points="{}"/>"#,
             points.collect::<String>().trim_end()

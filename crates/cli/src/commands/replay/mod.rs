@@ -7,15 +7,15 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::Value;
-use tideline_core::cost::{Route, share};
-use tideline_core::engine::Conversation;
-use tideline_core::replay::replay;
-use tideline_core::report::{self, Comparison, Course, Ledger, Spend};
+use tideline_analysis::{self as analysis, Comparison, Course, Spend};
+use tideline_core::model::ProviderTokens;
+use tideline_core::provider::Route;
+use tideline_core::session::Conversation;
 
 use super::{Context, Verdict};
 use crate::args::Replay;
 use crate::error::{Error, Result};
-use crate::logs::Identity;
+use crate::logs::{Extent, Identity};
 use crate::print::figures::{caveats, count, counted, dollars, percent};
 use crate::print::{BOLD, DIM, GOOD, PLAIN, Page, WARNING};
 
@@ -51,16 +51,16 @@ pub fn run(context: &Context, args: &Replay) -> Result<Verdict> {
             .console
             .note(format!("settings from {}", file.display()))
     });
-    let mut sessions = context.each(&logs, |log, shelf| {
-        let (recorded, notices) = log.conversation(&settings, shelf)?;
-        let comparison = report::compare(
+    let mut sessions = context.each(&logs, |log, records| {
+        let (recorded, notices) = log.read(Extent::All, &settings, records)?;
+        let comparison = analysis::compare(
             &recorded,
-            &replay(&recorded, typed.value.clone(), route(&recorded, args)),
+            &analysis::replay(&recorded, route(&recorded, args)),
         );
         Ok((
             Session {
                 identity: log.identity(),
-                title: Ledger::title(&recorded.history),
+                title: analysis::title(&recorded.log.history),
                 comparison,
             },
             notices,
@@ -81,7 +81,7 @@ pub fn run(context: &Context, args: &Replay) -> Result<Verdict> {
         .iter()
         .map(|session| session.comparison.replayed.spend)
         .sum();
-    let saving = report::saving(&recorded, &replayed);
+    let saving = analysis::saving(&recorded, &replayed);
     let outcome = Outcome {
         settings: typed.value,
         recorded,
@@ -120,16 +120,17 @@ fn check_destination(path: &Path) -> Result<()> {
 }
 
 fn route(recorded: &Conversation, args: &Replay) -> Route {
-    let route = recorded.meter.last_route();
+    let route = recorded.log.last_route();
     let scale = args
         .window
         .zip(route.window)
-        .map_or(1.0, |(new, old)| new as f64 / old.max(1) as f64);
+        .map_or(1.0, |(new, old)| new as f64 / old.as_f64().max(1.0));
     let max_tokens = args
         .max_tokens
-        .or(route.max_tokens.map(|cap| share(cap, scale)));
+        .map(ProviderTokens)
+        .or(route.max_tokens.map(|cap| cap.share(scale)));
     Route {
-        window: args.window.or(route.window),
+        window: args.window.map(ProviderTokens).or(route.window),
         max_tokens,
         ..route
     }
@@ -146,11 +147,11 @@ fn figures(
     };
     [
         row("Cost", |course| dollars(&course.spend)),
-        row("Cache hits", |course| count(course.spend.usage.hit)),
-        row("Cache misses", |course| count(course.spend.usage.miss)),
-        row("Output", |course| count(course.spend.usage.output)),
-        row("Peak request", |course| count(course.peak)),
-        row("Window", |course| count(course.window)),
+        row("Cache hits", |course| course.spend.usage.hit.to_string()),
+        row("Cache misses", |course| course.spend.usage.miss.to_string()),
+        row("Output", |course| course.spend.usage.output.to_string()),
+        row("Peak request", |course| course.peak.to_string()),
+        row("Window", |course| course.window.to_string()),
         row("Compactions", |course| count(course.compactions)),
         row("Checkpoints", |course| count(course.checkpoints)),
         row("Folds", |course| count(course.folds)),
@@ -160,7 +161,7 @@ fn figures(
 
 /// The result in a sentence.
 fn verdict(recorded: &Spend, replayed: &Spend) -> String {
-    let Some(saving) = report::saving(recorded, replayed) else {
+    let Some(saving) = analysis::saving(recorded, replayed) else {
         return "No request reported its usage, so there is no bill to compare.".to_owned();
     };
     let change = match percent(Some(saving.abs())) {
@@ -238,7 +239,7 @@ fn row(
         identity.short().to_owned(),
         both(|course| dollars(&course.spend)),
         percent(comparison.saving),
-        both(|course| count(course.peak)),
+        both(|course| course.peak.to_string()),
         both(|course| count(course.compactions)),
         title.clone(),
     ]

@@ -1,0 +1,159 @@
+//! The cost model: whether a fold would pay now.
+//!
+//! Every request pays for the old steps again, at the price of a cache hit. A fold ends that, but whatever follows it
+//! is sent again at full price. Nobody knows how long the conversation will go on, so we fold once what has been paid
+//! equals that price. This never costs more than twice what foresight would.
+
+use super::rewrite::saving;
+use super::{Outline, Planner};
+use crate::model::{History, Kind, Position, Tokens, Unit};
+use crate::policy::budgets::{self, FOLD_TAIL, FOLD_TAIL_STEPS};
+
+/// About how many steps pass while a summary is written.
+const SUMMARY_STEPS: u64 = 14;
+const GROWTH_SAMPLE_STEPS: usize = 20;
+
+/// What a fold would do, estimated without writing it.
+#[derive(Clone, Debug, Default)]
+pub struct FoldEstimate {
+    /// The first position that it would change.
+    pub from: Position,
+    /// Where its tail starts.
+    pub until: Position,
+    pub gain: Tokens,
+    /// The size of the digests in view.
+    pub digests: Tokens,
+    /// What carrying the old steps has cost, as a share of what the fold would. At 1 it is due.
+    pub payback_ratio: f64,
+    working_set: Tokens,
+}
+
+impl FoldEstimate {
+    pub fn outline(&self) -> Outline {
+        Outline {
+            checkpoint: None,
+            fold_until: self.until,
+            working_set: self.working_set,
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// The fold that leaves the usual tail or, where the window is small, as much of it as `most_tail` allows.
+    pub fn estimate_fold(&self, most_tail: Tokens) -> FoldEstimate {
+        let (next, history) = (self.next, self.next.history());
+        let last_compaction = next
+            .log
+            .compactions
+            .last()
+            .map_or(0, |done| history[done.node].step);
+        let mut estimate = FoldEstimate {
+            from: history.surface_end(),
+            ..FoldEstimate::default()
+        };
+        let (mut saved, mut old_working_set) = (Tokens::ZERO, Tokens::ZERO);
+        // Tokens that could have been dropped, times the requests that carried them.
+        let mut carried = 0.0;
+        for (unit, left_at) in before_tail(history, &self.units, most_tail) {
+            estimate.until = unit.positions.end;
+            let saving = if next.view().hides_any_of(unit) {
+                Some(unit.tokens)
+            } else {
+                saving(history, &next.marks, unit)
+            };
+            let Some(saving) = saving else { continue };
+            estimate.from = estimate.from.min(unit.positions.start);
+            if history[unit.positions.start].is(Kind::WorkingSet) {
+                old_working_set = unit.tokens;
+            } else {
+                saved += saving;
+                carried +=
+                    saving.as_f64() * f64::from(history.steps() - left_at.max(last_compaction));
+            }
+        }
+        let digests = self
+            .units
+            .iter()
+            .filter(|unit| history[unit.positions.start].is(Kind::Digest));
+        estimate.digests = digests.map(|unit| unit.tokens).sum();
+        estimate.working_set = next
+            .limits
+            .budget(budgets::WORKING_SET)
+            .min(old_working_set + saved / 2);
+        estimate.gain = (saved + old_working_set)
+            .saturating_sub(estimate.working_set.min(budgets::USUAL_WORKING_SET));
+        let droppable = (estimate.gain.as_f64() / saved.as_f64().max(1.0)).min(1.0);
+        estimate.payback_ratio = self.payback_ratio(&estimate, carried * droppable);
+        estimate
+    }
+
+    fn payback_ratio(&self, estimate: &FoldEstimate, carried: f64) -> f64 {
+        let (log, prices) = (self.next.log, self.next.policy.prices);
+        let hit_rate = self.next.profile().cache.hit_rate;
+        let carrying_price = prices.hit * hit_rate + prices.write * (1.0 - hit_rate);
+        // The last fold's digests may miss the cache once more. They would at any time, so that is no reason to wait.
+        let kept = if log.has_pending_update() {
+            Position::FIRST
+        } else {
+            estimate.from.min(log.cache.sent())
+        };
+        let resent = log
+            .prefix(log.cache.sent())
+            .saturating_sub(log.prefix(kept) + estimate.gain);
+        let price_of_fold = resent.as_f64().max(1.0) * (prices.write - carrying_price);
+        carried * carrying_price / price_of_fold.max(f64::MIN_POSITIVE)
+    }
+
+    /// How far before the trigger a summary must start, at the pace of the last steps.
+    pub fn summary_lead(&self) -> Tokens {
+        let (history, limits) = (self.next.history(), self.next.limits);
+        let steps = self
+            .units
+            .iter()
+            .rev()
+            .filter(|unit| history[unit.positions.start].is_reply());
+        let sizes: Vec<Tokens> = steps
+            .take(GROWTH_SAMPLE_STEPS)
+            .map(|unit| unit.tokens)
+            .collect();
+        let pace = sizes.iter().copied().sum::<Tokens>() / sizes.len().max(1) as u64;
+        (pace * SUMMARY_STEPS).min(
+            limits
+                .retain
+                .share(1.25)
+                .max(limits.budget(budgets::SUMMARY_LEAD)),
+        )
+    }
+}
+
+/// The units that have left the tail, each with the step that pushed it out.
+fn before_tail<'a>(
+    history: &History,
+    units: &'a [Unit],
+    most_tail: Tokens,
+) -> Vec<(&'a Unit, u32)> {
+    let step = |unit: &Unit| history.original_of(&history[unit.positions.start]).step;
+    let mut left = Vec::new();
+    // The size of the units after the first that has not left.
+    let mut behind = Tokens::ZERO;
+    for (index, newest) in units.iter().enumerate() {
+        if index > left.len() {
+            behind += newest.tokens;
+        }
+        while left.len() <= index {
+            let oldest = &units[left.len()];
+            let has_left = behind >= most_tail
+                || behind >= FOLD_TAIL && step(newest) >= step(oldest) + FOLD_TAIL_STEPS;
+            if !has_left {
+                break;
+            }
+            left.push((oldest, step(newest)));
+            behind = behind.saturating_sub(
+                units
+                    .get(left.len())
+                    .map_or(Tokens::ZERO, |unit| unit.tokens),
+            );
+        }
+    }
+    left
+}

@@ -1,0 +1,3 @@
+mod automatic;
+mod guard;
+mod recovery;

@@ -19,7 +19,7 @@ export class Channel {
   #fed = 0
 
   /** `log` is the session's file, if it has one. */
-constructor({ addon, manifest, home }: Core, session: Session, log: string | undefined) {
+  constructor({ addon, manifest, home }: Core, session: Session, log: string | undefined) {
     this.#session = session
     this.#engine = new addon.Engine(JSON.stringify(session.header), JSON.stringify({ home, log } satisfies Location))
     this.#wanted = new Set(manifest.eventTypes)

@@ -76,7 +76,8 @@ export class Conversation {
   /** Runs a step boundary to its end, and returns the last round's output. `texts` are those of its uncut results. */
   async boundary(moment: Moment, route: Route, signal: AbortSignal, texts: Buffer[] = []): Promise<Output> {
     for (let round = 0; ; round++) {
-      const repeated: Moment = moment.kind === 'step' && round > 0 ? { kind: 'step', incoming: moment.incoming, uncut: [] } : moment
+      const repeated: Moment =
+        moment.kind === 'step' && round > 0 ? { kind: 'step', incoming: moment.incoming, uncut: [] } : moment
       const output = await this.send({ kind: 'boundary', moment: repeated, round }, route, round === 0 ? texts : [])
       for (const effect of output.effects) {
         if (effect.kind !== 'await' || signal.aborted) continue

@@ -54,7 +54,9 @@ export async function callModel(ctx: Context, session: Session, ask: Ask, cancel
 
 function request(session: Session, ask: Ask, signal: AbortSignal): StreamOptions {
   const tools = session.requestHeader()?.tools
-  const messages = ask.messages.flatMap((said) => (typeof said === 'string' ? pluginMessage(said) : (messageAt(session, said) ?? [])))
+  const messages = ask.messages.flatMap((said) =>
+    typeof said === 'string' ? pluginMessage(said) : (messageAt(session, said) ?? []),
+  )
   return {
     ...ask.model,
     ...(ask.effort !== null && { reasoningEffort: ask.effort }),

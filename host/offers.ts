@@ -12,7 +12,11 @@ type Content = Omit<Reply & { kind: 'content' }, 'kind'>
 const OUTPUT = {
   schema: {
     type: 'object',
-    properties: { text: { type: 'string' }, images: { type: 'array', items: { type: 'object' } }, stamp: { type: 'object' } },
+    properties: {
+      text: { type: 'string' },
+      images: { type: 'array', items: { type: 'object' } },
+      stamp: { type: 'object' },
+    },
     required: ['text'],
   },
   render: (_args: unknown, { text, images, stamp }: Content): Block[] => [

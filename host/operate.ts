@@ -68,13 +68,15 @@ async function delegate(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const engine = plugin.takeover.engineOf(conversation.agent)
-  if (!engine?.compactNow)
-    return { kind: 'error', text: plugin.core.describe({ kind: 'noEngine' }) }
+  if (!engine?.compactNow) return { kind: 'error', text: plugin.core.describe({ kind: 'noEngine' }) }
   const result = await engine.compactNow(
     conversation.agent,
     signal,
     request.kind === 'command' ? request.ticket : undefined,
   )
   conversation.summarySeq = result?.summarySeq
-  return { kind: 'text', text: plugin.core.describe({ kind: result ? 'compactedByOtherEngine' : 'nothingForOtherEngine' }) }
+  return {
+    kind: 'text',
+    text: plugin.core.describe({ kind: result ? 'compactedByOtherEngine' : 'nothingForOtherEngine' }),
+  }
 }

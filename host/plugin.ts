@@ -58,13 +58,15 @@ export class Plugin {
     })
     onNewAgent(ctx, (agent) => this.#welcome(agent))
     ctx.on('agent/disposed', ({ agent }) => {
-this.#disposed.add(agent)
-if (this.#served.get(agent.session.id)?.conversation.agent === agent) void this.#drop(agent.session.id)
-})
-ctx.on('agent/status', ({ agent, status }) => {
-if (status === 'idle') void this.#attempt(agent, ({ requests }) => requests.afterTurn())
-})
-this.core.addon.sweep(this.core.home).catch((error: unknown) => this.#tell({ kind: 'outputsNotSwept', cause: String(error) }))
+      this.#disposed.add(agent)
+      if (this.#served.get(agent.session.id)?.conversation.agent === agent) void this.#drop(agent.session.id)
+    })
+    ctx.on('agent/status', ({ agent, status }) => {
+      if (status === 'idle') void this.#attempt(agent, ({ requests }) => requests.afterTurn())
+    })
+    this.core.addon
+      .sweep(this.core.home)
+      .catch((error: unknown) => this.#tell({ kind: 'outputsNotSwept', cause: String(error) }))
     this.#followSteps()
     this.#followTools()
     for (const agent of ctx.agents.list()) void this.#welcome(agent)

@@ -38,7 +38,12 @@ export class Requests {
     const uncut = whole.map(({ callId, messageId }) => ({ callId, messageId }))
     const moment = { kind: 'step', incoming: this.#incoming, uncut, firstChunkMs: this.#takeWait() } as const
     this.#route = route
-    const output = await this.#conversation.boundary(moment, route, signal, whole.map(({ bytes }) => bytes))
+    const output = await this.#conversation.boundary(
+      moment,
+      route,
+      signal,
+      whole.map(({ bytes }) => bytes),
+    )
     this.#changes = output.request
     return output
   }
@@ -116,7 +121,9 @@ export class Requests {
     const ids = options.messages.map(({ id }) => id ?? '')
     const output = await this.#conversation.send({ kind: 'foreignSummary', ids }).catch(() => undefined)
     if (output?.reply?.kind !== 'messages') return yield* next()
-    const messages = output.reply.messages.flatMap((said) => (typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? [])))
+    const messages = output.reply.messages.flatMap((said) =>
+      typeof said === 'string' ? pluginMessage(said) : (options.messages[said] ?? []),
+    )
     yield* ctx.llm.stream({ ...options, messages })
   }
 }

@@ -20,15 +20,14 @@ export class Store {
 
   /** Storage may come up after a conversation has, which must then read its records again in `onOpen`. */
   constructor(ctx: Context, home: string, onOpen: () => void) {
-this.#home = home
+    this.#home = home
     ctx.inject(['storageDomain'], (scope) => {
       // The core judges each record, so DSH never moves one aside or refuses the domain.
       const tables = { [TABLE]: { valueSchema: { parse: (value: unknown) => value } } }
       const domain = scope.storageDomain.open({ name: DOMAIN, version: VERSION, layout: 'per-record', tables })
       this.#table = domain.then(
         (opened) => opened.table(TABLE),
-        (error: unknown) =>
-          void this.troubles.set(DOMAIN, { kind: 'storageClosed', cause: String(error) }),
+        (error: unknown) => void this.troubles.set(DOMAIN, { kind: 'storageClosed', cause: String(error) }),
       )
       onOpen()
       scope.effect(() => () => domain.then((opened) => opened.close()).catch(() => {}))

@@ -18,7 +18,7 @@ const BUGS: Bug[] = [
   {
     what: 'a huge request is never cut',
     file: 'plan/fit.rs',
-    from: 'limits.budget(0.5, Tokens::MAX)',
+    from: 'limits.budget(budgets::OVERSIZED_REQUEST)',
     to: 'Tokens::MAX',
   },
   {
@@ -29,25 +29,25 @@ const BUGS: Bug[] = [
   },
   {
     what: 'requests are reflowed',
-    file: 'checkpoint/requests.rs',
-    from: '{shown}\\n")',
-    to: '{}\\n", text::opening(shown, 9999))',
+    file: 'render/checkpoint/requests.rs',
+    from: 'node.handle, shown)',
+    to: 'node.handle, &cut::opening(shown, 9999))',
   },
   {
     what: 'tainted notes are carried on',
-    file: 'checkpoint/notes.rs',
-    from: '!notes_expose(notes, &scene.excluded)',
+    file: 'render/checkpoint/notes.rs',
+    from: '!notes.sources.intersects(view.excluded)',
     to: '!notes.text.is_empty()',
   },
   {
     what: 'the agent waits for notes',
-    file: 'engine/automatic.rs',
-    from: 'if fits && self.summarizer.call().is_some() {',
-    to: 'if let Some(ask) = self.summarizer.call().filter(|_| fits) { out.push(super::Effect::Await { id: ask.id.clone() });',
+    file: 'session/automatic.rs',
+    from: 'tried.push(decision);',
+    to: 'tried.push(decision); out.effects.extend(self.summarizer.call().map(|ask| super::Effect::Await { id: ask.id.clone() }));',
   },
   {
     what: 'a cut splits a step',
-    file: 'history/units.rs',
+    file: 'model/history/units.rs',
     from: 'earlier.positions.end > reply_position',
     to: 'earlier.positions.start > reply_position',
   },

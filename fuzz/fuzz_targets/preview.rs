@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use tideline_core::preview::{self, Content, FAILING_LOG_CHARS, Shape};
+use tideline_text::preview::{self, Content, FAILING_LOG_CHARS, Shape};
 
 const STRUCTURED: [Content; 5] = [
     Content::FailingLog,

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use tideline_core::page::{self, Lines};
-use tideline_core::search::{self, Document, Query};
+use tideline_text::page::{self, Lines};
+use tideline_text::search::{self, Document, Query};
 
 const HITS: usize = 2;
 

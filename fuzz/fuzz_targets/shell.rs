@@ -3,13 +3,14 @@
 #![no_main]
 
 use serde_json::json;
-use tideline_core::log::Call;
-use tideline_core::tools::Action;
+use tideline_core::model::Action;
+use tideline_dsh::tools;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for cwd in ["/home/ada/app", r"C:\Users\Ada\app", ""] {
-        let action =
-            |tool, key: &str| Action::of(&Call::new("call", tool, json!({ key: text })), cwd);
+        let action = |tool: &str, key: &str| {
+            tools::call(String::new(), tool.into(), json!({ key: text }), cwd).action
+        };
         assert!(matches!(action("bash", "command"), Action::Shell(_)));
         assert_eq!(action("read", "file_path").files_read().len(), 1);
         assert!(action("apply_patch", "patch").files_read().is_empty());

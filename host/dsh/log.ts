@@ -154,5 +154,10 @@ export class StaleEdit extends Error {
 }
 
 function hostUsage({ hit, miss, written = 0, output }: Usage): object {
-  return { inputTokens: miss - written, outputTokens: output, cacheReadTokens: hit, ...(written > 0 && { cacheWriteTokens: written }) }
+  return {
+    inputTokens: miss - written,
+    outputTokens: output,
+    cacheReadTokens: hit,
+    ...(written > 0 && { cacheWriteTokens: written }),
+  }
 }

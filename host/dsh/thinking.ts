@@ -7,7 +7,8 @@ const isThinking = (block: Block): boolean => block.type === 'reasoning'
 /** The messages without the thinking of those with these ids, if they have any. */
 export function withoutThinking(messages: RequestMessage[], ids: string[]): RequestMessage[] | undefined {
   const stale = new Set(ids)
-  const isStale = ({ id, content }: RequestMessage): boolean => id !== undefined && stale.has(id) && content.some(isThinking)
+  const isStale = ({ id, content }: RequestMessage): boolean =>
+    id !== undefined && stale.has(id) && content.some(isThinking)
   if (stale.size === 0 || !messages.some(isStale)) return undefined
   return messages.flatMap((message) => (isStale(message) ? stripped(message) : [message]))
 }

@@ -28,7 +28,10 @@ await addon.warmUp()
 
 /** One conversation in the addon. */
 export class Core {
-  readonly #engine: NativeEngine = new addon.Engine(JSON.stringify({ id: 'bench', version: 4, cwd: '/work' }))
+  readonly #engine: NativeEngine = new addon.Engine(
+    JSON.stringify({ id: 'bench', version: 4, cwd: '/work' }),
+    JSON.stringify({ home: scratch }),
+  )
   #unsent = ''
   #seq = 0
   #turn = 0

@@ -93,7 +93,7 @@ export class FastLoop {
   }
 
   #countRewrites(events: Dsh[]): void {
-    const parts = events.map(({ data }) => data.source?.tideline?.part)
+    const parts = events.map(({ data }) => data.source?.tideline?.kind)
     if (parts.includes('checkpoint')) this.#played.checkpoints++
     else if (parts.includes('digest')) this.#played.folds++
   }

@@ -49,7 +49,7 @@ async function previewOnce(text: string): Promise<{ elapsedMs: number; block: Bl
   const stop = watchBlocks()
   const start = performance.now()
   const { effects } = await core.send(
-    { kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId }] } },
+    { kind: 'boundary', round: 0, moment: { kind: 'step', incoming: [], uncut: [{ callId, messageId: 'log' }] } },
     [bytes],
   )
   const elapsedMs = performance.now() - start

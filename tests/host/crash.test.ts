@@ -66,7 +66,7 @@ function armKill(host, plan) {
     ctx.on('session/event', (_session, { type, data, surfaceOp }) => {
       reach(
         type,
-        data?.source?.tideline?.part,
+        data?.source?.tideline?.kind,
         type === 'tool/result' && surfaceOp?.op === 'replace' && 'replaced result',
       )
     })
@@ -183,7 +183,7 @@ for (const [side, version] of VERSIONS.entries()) {
     const [path] = logFiles(host.home, chat.id)
     const events = readLog(path)
     const ends = events.filter(({ type, surfaceOp }) => type.startsWith('compaction/') || surfaceOp?.op === 'replace')
-    assert.equal(ends.length, 12, 'two parts of a full text, each with its preview, and a checkpoint')
+    assert.equal(ends.length, 6, 'a preview and a checkpoint')
     const torn = ends.map(({ seq }) => writeLogBeside(path, events.slice(0, seq + 1)))
 
     for (const id of torn) {

@@ -4,7 +4,7 @@ import { VERSIONS, bash, call, hold, logFiles, notes, readLog, until } from '../
 import { checkpointOf, compacted, lookUp, ours, reads, source, start, succeeds, work } from './shared.ts'
 import { STOCK_SUMMARY, isOurSummary } from './trouble.ts'
 
-const partsIn = (events) => new Set(events.flatMap((event) => event.data.source?.tideline?.part ?? []))
+const partsIn = (events) => new Set(events.flatMap((event) => event.data.source?.tideline?.kind ?? []))
 
 /** Leaves a checkpoint, a tombstone, a pin, digests, a working set and a preview of a restored text in the model's view. */
 async function leaveEveryTrace(chat) {

@@ -438,7 +438,7 @@ pub fn bug_fix() -> Chat {
     chat.host.say(result);
     chat.prepare();
     chat.step(
-        bash("API_KEY=sk-abcdefghijklmnopqrstuvwx npm test"),
+        bash(&format!("API_KEY=sk-{} npm test", "a1B2c3".repeat(5))),
         &format!("{passing}41 passed"),
     );
     chat.step(

@@ -49,7 +49,9 @@ fn a_fold_leaves_requests_pinned_turns_and_the_tail() {
     let mut chat = manual();
     chat.turn("alpha", 10);
     chat.turn("beta", 10);
-    chat.turn("gamma", 30);
+    chat.ask("Change gamma0.rs.");
+    chat.work("gamma", 30);
+    chat.close("Not yet.");
     chat.mark("2", Mark::Pinned);
     let plan = fold(&chat);
     assert_eq!(kinds(&plan), [Kind::Digest, Kind::Digest, Kind::WorkingSet]);

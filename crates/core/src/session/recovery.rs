@@ -22,7 +22,7 @@ const MOST_WINDOW_SHARE: f64 = 0.95;
 pub(super) enum Remedy {
     /// The failure is left to the host.
     None,
-    /// What was in the way has been learned from the failure, and is avoided now.
+    /// The history stays as it is: what was in the way is avoided now, or may have been chance.
     Resend,
     DropImages(Vec<Edit>),
     /// Run the ladder under [`Recovery::limits`].
@@ -119,6 +119,12 @@ impl Recovery {
     fn overflow(&mut self, next: &NextRequest, stated: Option<ProviderTokens>) -> Remedy {
         let (limits, answered) = (next.limits, next.profile().limits.largest_answered());
         let is_explained = self.may_differ || next.size() > limits.ceiling;
+        let has_fitted = next.theirs(next.size()) <= answered;
+        // Nothing is given up for a refusal that is likely a stray one, while another attempt remains.
+        if !is_explained && has_fitted && self.attempts == 0 && next.policy.max_overflow_retries > 1
+        {
+            return Remedy::Resend;
+        }
         if !is_explained {
             self.most_history = Some(next.size().saturating_sub(limits.fixed).share(SHRINK));
         }

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use crate::marks::Mark;
 use crate::model::{CallFault, Failure, Kind, Method, ProviderTokens, Usage};
+use crate::policy::Settings;
 use crate::session::{Answer, Command, Said};
 use crate::testing::{Chat, NOTES, refusal};
 
@@ -149,18 +150,23 @@ fn notes_whose_writer_saw_a_turn_are_dropped_when_it_is_excluded() {
 
 #[test]
 fn notes_that_have_waited_too_long_are_ordered_again() {
-    let mut chat = Chat::with(100_000, json!({ "fold": false, "thresholdTokens": 40_000 }));
+    let mut chat = Chat::with(100_000, json!({ "fold": false, "thresholdTokens": 30_000 }));
     chat.summarizer
         .borrow_mut()
         .answers
         .push_back(text(&format!("{NOTES}\n- Out of date.")));
-    chat.host.latency = 1;
-    chat.turn("alpha", 34);
-    assert!(chat.summary_requests().len() == 1 && chat.receipts().is_empty());
+    chat.ask("Read them all.");
+while chat.summary_requests().is_empty() { chat.work(&format!("file{}", chat.history().steps()), 1); }
+chat.close("Done.");
+chat.host.finish_calls();
+    assert_eq!(
+        (chat.summary_requests().len(), chat.receipts().len()),
+        (1, 0)
+    );
     chat.host
         .engine
-        .configure(crate::policy::Settings::parse_lenient(&json!({ "fold": false })).0);
-    chat.turn("beta", 70);
+        .configure(Settings::parse_lenient(&json!({ "fold": false })).0);
+    chat.turn("beta", 80);
     let checkpoint = chat.text_of(Kind::Checkpoint);
     assert!(checkpoint.contains(NOTES) && !checkpoint.contains("Out of date."));
 }

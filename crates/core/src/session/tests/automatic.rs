@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::marks::Mark;
 use crate::model::{Kind, Method, Trigger};
@@ -6,6 +6,11 @@ use crate::session::{Command, Input, Moment};
 use crate::testing::{Chat, NOTES};
 
 const MINUTE: u64 = 60_000;
+
+fn priced(model: &str, hit: f64) -> Value {
+    let prices = json!({ "hit": hit, "miss": 1, "output": 2 });
+    json!({ "modelPolicies": [{ "provider": "test", "model": model, "prices": prices }] })
+}
 
 fn what_happened(chat: &Chat) -> Vec<(Method, Trigger)> {
     chat.receipts()
@@ -27,10 +32,7 @@ fn a_short_conversation_is_left_alone() {
 #[test]
 fn a_dearer_cache_brings_the_fold_sooner() {
     let steps_to_fold = |hit: f64| {
-        let mut chat = Chat::with(
-            1_000_000,
-            json!({ "prices": { "hit": hit, "miss": 1, "output": 2 } }),
-        );
+        let mut chat = Chat::with(1_000_000, priced("deepseek-flash", hit));
         chat.turn("alpha", 160);
         assert_eq!(what_happened(&chat)[0], (Method::Fold, Trigger::Cost));
         chat.history()[chat.host.engine.conversation.log.compactions[0].node].step
@@ -45,10 +47,7 @@ fn a_lapsed_cache_brings_a_fold_that_would_not_pay_otherwise() {
         ("claude-sonnet", 4, false),
         ("deepseek-flash", 6, false),
     ] {
-        let mut chat = Chat::with(
-            1_000_000,
-            json!({ "prices": { "hit": 0.001, "miss": 1, "output": 2 } }),
-        );
+        let mut chat = Chat::with(1_000_000, priced(model, 0.001));
         chat.host.route.model.model = model.into();
         chat.turn("alpha", 90);
         chat.host.now += pause * MINUTE;

@@ -49,6 +49,17 @@ fn a_stray_refusal_leaves_the_limits_as_they_were() {
 }
 
 #[test]
+fn a_request_smaller_than_one_that_was_answered_is_first_sent_again_as_it_is() {
+    let mut chat = Chat::new(200_000);
+    chat.turn("alpha", 60);
+    chat.compact();
+    chat.ask("Go on.");
+    let sent = chat.shown();
+    assert!(chat.refuse(refusal(NO_FIGURES)).retry && chat.shown() == sent);
+    assert!(chat.refuse(refusal(NO_FIGURES)).retry && chat.shown().len() < sent.len());
+}
+
+#[test]
 fn unknown_words_get_one_smaller_request() {
     let mut chat = mid_turn(200_000, 40);
     let refused = size(&chat);

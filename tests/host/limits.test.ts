@@ -145,10 +145,10 @@ for (const version of VERSIONS) {
       const chat = await host.session()
       provider.limits['deepseek-flash'].window = Infinity
       await chat.turn('Read it all', ...reads('file', 12))
-      steps.fallback = { error: { status: 400, message: 'Unknown parameter: seed' } }
+      steps.fallback = { error: { status: 400, message: 'The harbour is closed' } }
       const attempts = async (prompt) => {
         const before = steps.requests.length
-        assert.match((await chat.tryTurn(prompt)).error.message, /Unknown parameter: seed/)
+        assert.match((await chat.tryTurn(prompt)).error.message, /The harbour is closed/)
         return steps.requests.slice(before).map((request) => request.tokens)
       }
       const sizes = await attempts('Go on')
@@ -174,8 +174,8 @@ test('after 300 parallel reads at 32k, the model is told that they ran and how t
   // A short list of files says neither how many calls ran, nor where the other results are.
   const statesCount = told.split('\n').some((line) => /(?<![#\w])300\b/.test(line) && /call|read|result/i.test(line))
   assert.ok(steps.last.results.length === 300 || statesCount, `nothing says that 300 calls ran:\n${told}`)
-  assert.ok(handles.length > 0, told)
-  for (const id of [handles[0], handles.at(-1)])
+  assert.ok(handles.includes(results[0]) && handles.includes(results.at(-1)), told)
+  for (const id of [results[0], results.at(-1)])
     assert.match((await lookUp(chat, 'recall', { id })).text, new RegExp(`wide${results.indexOf(id)}_20 = compute`))
   assert.deepEqual(provider.overflows, [])
 })

@@ -29,7 +29,7 @@ const FAILS_AT_ONCE = { error: { status: 500, body: EXCEEDED } }
 const FAILS_IN_STREAM = { error: { status: 200, body: `data: ${EXCEEDED}\n\n` } }
 
 const status = (chat) => succeeds(chat, '/context-status')
-const trigger = async (chat) => /^Trigger: .*/m.exec(await status(chat))[0]
+const trigger = async (chat) => Number(/^Trigger: ([\d,]+)/m.exec(await status(chat))[1].replace(',', ''))
 const isWriting = async (chat) => /being written/.test(await status(chat))
 const isIdle = (chat) => chat.evaluate((_ctx, agent) => agent.status === 'idle')
 const isOpen = (request) => request.answeredAt === undefined && !request.aborted
@@ -93,9 +93,10 @@ for (const first of ['step', 'summary']) {
       }
       return FAILS_AT_ONCE
     })
-    assert.equal(await trigger(chat), before)
     await assertSummariesWaitForRest(chat)
-    assert.equal(await trigger(chat), before)
+    // The adapter's margin follows the text's characters, so the trigger may rise.
+    assert.ok((await trigger(chat)) >= before)
+    assert.doesNotMatch(await status(chat), /Learned limit/)
   })
 }
 

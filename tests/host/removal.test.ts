@@ -4,9 +4,9 @@ import { VERSIONS, bash, call, hold, logFiles, notes, readLog, until } from '../
 import { checkpointOf, compacted, lookUp, ours, reads, source, start, succeeds, work } from './shared.ts'
 import { STOCK_SUMMARY, isOurSummary } from './trouble.ts'
 
-const partsIn = (events) => new Set(events.flatMap((event) => event.data.source?.tideline?.kind ?? []))
+const kindsIn = (events) => new Set(events.flatMap((event) => event.data.source?.tideline?.kind ?? []))
 
-/** Leaves a checkpoint, a tombstone, a pin, digests, a working set and a preview of a restored text in the model's view. */
+/** Leaves a checkpoint, a tombstone, a pin, digests, a working set and a preview of a stored text in the model's view. */
 async function leaveEveryTrace(chat) {
   await work(chat)
   await chat.turn('A dead end')
@@ -33,14 +33,14 @@ for (const version of VERSIONS) {
     await host.plugin('remove', 'dsh-tideline')
 
     const events = readLog(logFiles(host.home, chat.id)[0])
-    const parts = partsIn(events)
+    const kinds = kindsIn(events)
     assert.deepEqual(
-      ['checkpoint', 'tombstone', 'pins', 'digest', 'workingSet'].filter((part) => !parts.has(part)),
+      ['checkpoint', 'tombstone', 'pins', 'digest', 'workingSet'].filter((kind) => !kinds.has(kind)),
       [],
     )
     assert.ok(
-      events.some((event) => event.type === 'tool/result' && JSON.stringify(event).includes('line 9000 of')),
-      'the full text was restored',
+      events.some((event) => event.type === 'tool/result' && JSON.stringify(event).includes('"fullText"')),
+      'a preview names its stored text',
     )
 
     await host.restart({ window: 1_000_000 })

@@ -52,7 +52,7 @@ for (const version of VERSIONS) {
       edited((file) => ({ ...file, version: 2 })),
       edited((file) => ({ ...file, record: 42 })),
       edited((file) => ({ ...file, record: { ...file.record, marks: ['turn 1'] } })),
-      edited((file) => ({ ...file, record: { ...file.record, version: 2 } })),
+      edited((file) => ({ ...file, record: { ...file.record, version: 99 } })),
     ]
     const victims = []
     for (const damage of damages) {

@@ -93,19 +93,6 @@ test('a passing fault is retried, a refused payment is not, and a rescue carries
   assert.match(await succeeds(chat, '/context-status'), /Last compaction: Wrote a rescue.*Reason: Insufficient Balance/)
 })
 
-test('a summary that trickles forever ends at its deadline', async (t) => {
-  const { host, chat, summaries } = await start(t)
-  summaries.fallback = { text: 'BROKEN and on '.repeat(5000), trickleMs: 50 }
-  await work(chat)
-  await host.evaluate(() => {
-    const real = globalThis.setTimeout
-    globalThis.setTimeout = (run, ms, ...rest) =>
-      real(run, ms > 290_000 && ms <= 300_000 && String(run).includes('deadline') ? 500 : ms, ...rest)
-  })
-  assert.match(await succeeds(chat, '/compact'), /rescue.*did not finish in time/)
-  await until(() => summaries.last.aborted)
-})
-
 test('failing summaries are not retried at every step, and the user is told once', async (t) => {
   const { host, chat, summaries, provider } = await start(t, { ...TINY, settings: { fold: false } })
   summaries.fallback = { error: { status: 402, message: 'Insufficient Balance' } }

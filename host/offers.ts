@@ -5,7 +5,7 @@ import type { Agent, Block, CommandResult, Context, Fiber, Invocation, ToolExecu
 import type { Offer } from './generated/Offer.ts'
 import type { Reply } from './generated/Reply.ts'
 import { operate } from './operate.ts'
-import type { Plugin } from './plugin.ts'
+import type { Services } from './services.ts'
 
 type Content = Omit<Reply & { kind: 'content' }, 'kind'>
 
@@ -57,7 +57,7 @@ export function offerExcuse(ctx: Context, text: string): void {
   ctx.agents.list().forEach(offer)
 }
 
-export function offerTools(plugin: Plugin, agent: Agent): Fiber {
+export function offerTools(plugin: Services, agent: Agent): Fiber {
   return agent.ctx.inject(['tools'], ({ tools }) => {
     for (const tool of plugin.core.manifest.tools) {
       const execute = async (args: unknown, caller: ToolExecution): Promise<Content> => {
@@ -75,7 +75,7 @@ export function offerTools(plugin: Plugin, agent: Agent): Fiber {
   })
 }
 
-export function offerCommands(plugin: Plugin, agent: Agent): Fiber {
+export function offerCommands(plugin: Services, agent: Agent): Fiber {
   return agent.ctx.inject(['commands'], ({ commands }) => {
     for (const { name, description, hint } of plugin.core.manifest.commands) {
       const handler = async ({ agent: caller, commandId, rawInput, signal }: Invocation): Promise<CommandResult> => {
@@ -105,7 +105,7 @@ export function offerCommands(plugin: Plugin, agent: Agent): Fiber {
   })
 }
 
-function claim(plugin: Plugin, offer: Offer, owner: unknown, register: () => unknown): void {
+function claim(plugin: Services, offer: Offer, owner: unknown, register: () => unknown): void {
   try {
     register()
     if (owner) plugin.conflict({ kind: 'nameShared', offer })

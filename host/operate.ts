@@ -4,13 +4,13 @@ import { setImmediate as yieldToHost } from 'node:timers/promises'
 import type { Conversation } from './conversation.ts'
 import type { Input } from './generated/Input.ts'
 import type { Outcome } from './generated/Outcome.ts'
-import type { Plugin } from './plugin.ts'
+import type { Services } from './services.ts'
 
 type Request = Input & { kind: 'command' | 'operate' }
 
 /** Never rejects. */
 export async function operate(
-  plugin: Plugin,
+  plugin: Services,
   conversation: Conversation,
   request: Request,
   signal: AbortSignal,
@@ -62,7 +62,7 @@ async function provideBoundaries(conversation: Conversation, ticket: string, set
 }
 
 async function delegate(
-  plugin: Plugin,
+  plugin: Services,
   conversation: Conversation,
   request: Request,
   signal: AbortSignal,

@@ -12,6 +12,7 @@ import type { SettingError } from './generated/SettingError.ts'
 import { isOwnCall } from './model-call.ts'
 import { offerCommands, offerTools, onNewAgent } from './offers.ts'
 import { Requests } from './requests.ts'
+import type { Services } from './services.ts'
 import { Store } from './store.ts'
 import { tell } from './tell.ts'
 
@@ -24,7 +25,7 @@ interface Served {
   fibers: Fiber[]
 }
 
-export class Plugin {
+export class Plugin implements Services {
   readonly ctx: Context
   readonly core: Core
   readonly store: Store
@@ -173,7 +174,7 @@ export class Plugin {
   }
 
   conversationOf(agent: Agent): Conversation {
-    if (this.#isGone(agent)) throw new Error('The conversation is closed.')
+    if (this.#isGone(agent)) throw new Error(this.core.describe({ kind: 'closed' }))
     return this.#serve(agent).conversation
   }
 

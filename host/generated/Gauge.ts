@@ -22,7 +22,7 @@ trigger: ProviderTokens,
 /**
  * What refusals have taught, where that is in force.
  */
-learnedLimit: LearnedLimit | null, 
+learnedLimit: LearnedLimit | null, learnedOutputCap: ProviderTokens | null, 
 /**
  * Whether the trigger is near.
  */

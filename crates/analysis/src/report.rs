@@ -42,6 +42,7 @@ pub struct Gauge {
     pub trigger: ProviderTokens,
     /// What refusals have taught, where that is in force.
     pub learned_limit: Option<LearnedLimit>,
+    pub learned_output_cap: Option<ProviderTokens>,
     /// Whether the trigger is near.
     pub is_near: bool,
     /// The setting `engine`.
@@ -152,6 +153,7 @@ pub fn gauge(next: &NextRequest, activity: Activity) -> Gauge {
         window: next.limits.window,
         trigger,
         learned_limit: next.limits.learned,
+        learned_output_cap: next.learned_output_cap(),
         is_near: used >= trigger.share(NEAR_TRIGGER),
         engine: next.policy.engine,
         auto: next.policy.auto,

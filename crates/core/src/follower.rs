@@ -133,24 +133,33 @@ impl Follower {
             });
         }
         let Some(failure) = failure else { return };
-        let has_images = || {
-            self.history
-                .surface()
-                .any(|node| !node.message.images.is_empty())
-        };
-        let cause = match Cause::of(failure) {
-            // Where there is only text, a limit on bytes is a limit on tokens.
-            Cause::TooManyBytes if !has_images() => Cause::Overflow {
-                window: None,
-                input: None,
-            },
-            cause => cause,
-        };
+        let cause = self.cause_of(failure);
         if cause == Cause::StaleThinking {
             self.last_edit = handle;
         }
         let (size, cap) = (self.size(), self.header.max_tokens.unwrap_or_default());
         self.learning().refused(size, cap, failure, cause);
+    }
+
+    /// What a failure of the last request means. Words that blame something which it did not hold explain nothing.
+    pub(crate) fn cause_of(&self, failure: &Failure) -> Cause {
+        let has_images = || {
+            self.history
+                .surface()
+                .any(|node| !node.message.images.is_empty())
+        };
+        match Cause::of(failure) {
+            // Where there is only text, a limit on bytes is a limit on tokens.
+            Cause::TooManyBytes if !has_images() => Cause::Overflow {
+                window: None,
+                input: None,
+            },
+            Cause::Image if !has_images() => Cause::Unexplained,
+            Cause::OutputCap { max } if max.is_none() || max >= self.header.max_tokens => {
+                Cause::Unexplained
+            }
+            cause => cause,
+        }
     }
 
     fn take_message(&mut self, position: Position, size_before: Option<Tokens>) {

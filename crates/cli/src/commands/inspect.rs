@@ -4,7 +4,7 @@ use serde::Serialize;
 use tideline_analysis::{self as analysis, Activity, Item, Report, TurnRow};
 use tideline_core::marks::Mark;
 
-use tideline_dsh::plugin::{describe_fill, describe_learned_limit, describe_pins};
+use tideline_dsh::plugin::{describe_fill, describe_learned_limits, describe_pins};
 use tideline_dsh::stock;
 
 use super::{Context, Verdict};
@@ -73,8 +73,8 @@ fn draw(
     page.line(&format!(
         "{used} of {window} tokens ({full}) on {model}. Tideline's trigger is at {trigger}."
     ));
-    if let Some(limit) = gauge.learned_limit {
-        page.line(&describe_learned_limit(limit));
+    for line in describe_learned_limits(gauge) {
+        page.line(&line);
     }
     if let Some(last) = report.compactions.last() {
         page.line(&format!(

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
@@ -80,7 +81,13 @@ pub fn find(
         .all_originals()
         .filter(|node| filter.admits(history, node) && !view.hides(node));
     let searched: Vec<(&Node, f32, Original)> = candidates
-        .filter_map(|node| Some((node, weight(history, node)?, Original::of(node, outputs))))
+        .filter_map(|node| {
+            Some((
+                node,
+                weight(history, node)?,
+                worth_holding(Original::of(node, outputs), &query),
+            ))
+        })
         .collect();
     let documents: Vec<Document> = searched
         .iter()
@@ -125,6 +132,16 @@ pub fn find(
         incomplete,
         sources,
     })
+}
+
+/// A stored text may have many megabytes, so one that does not match is let go before the next is read.
+fn worth_holding<'a>(mut original: Original<'a>, query: &Query) -> Original<'a> {
+    if let Cow::Owned(text) = &original.text
+        && search::search(query, &[Document { text, weight: 1.0 }], 1).total == 0
+    {
+        original.text = Cow::Borrowed("");
+    }
+    original
 }
 
 struct Filter<'a> {

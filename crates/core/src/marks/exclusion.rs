@@ -32,9 +32,11 @@ impl<'a> View<'a> {
 
     /// The invocation as it may be told: not at all if its call is hidden, and without its output if that is.
     pub(crate) fn admit(self, invocation: ToolInvocation<'a>) -> Option<ToolInvocation<'a>> {
-        if self.hides(invocation.reply) {
+        let hides_result = invocation.result.is_some_and(|result| self.hides(result));
+        // A program may have built its calls from what it looked up.
+        if self.hides(invocation.reply) || hides_result && invocation.is_nested {
             None
-        } else if invocation.result.is_some_and(|result| self.hides(result)) {
+        } else if hides_result {
             Some(invocation.without_output())
         } else {
             Some(invocation)

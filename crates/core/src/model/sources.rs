@@ -27,6 +27,8 @@ pub enum Origin {
     Messages(RangeInclusive<Handle>),
     /// The sources of the originals that it stands for.
     Originals,
+    /// The sources of every report so far that came outside these turns.
+    ReportsOutside(Turns),
 }
 
 impl Sources {

@@ -1,4 +1,4 @@
-//! The two kinds of token count. Only [`TokenScale`](crate::provider::TokenScale) converts between them.
+//! The two kinds of token count. [`TokenScale`](crate::provider::TokenScale) converts the size of a request between them.
 
 use std::fmt;
 

@@ -11,6 +11,8 @@ use crate::policy::budgets::{self, FOLD_TAIL, FOLD_TAIL_STEPS};
 
 /// About how many steps pass while a summary is written.
 const SUMMARY_STEPS: u64 = 14;
+/// Notes that are ordered earlier would end before the tail starts, and leave steps uncovered.
+const MOST_LEAD_IN_TAILS: f64 = 1.25;
 const GROWTH_SAMPLE_STEPS: usize = 20;
 
 /// What a fold would do, estimated without writing it.
@@ -120,7 +122,7 @@ impl Planner<'_> {
         (pace * SUMMARY_STEPS).min(
             limits
                 .retain
-                .share(1.25)
+                .share(MOST_LEAD_IN_TAILS)
                 .max(limits.budget(budgets::SUMMARY_LEAD)),
         )
     }

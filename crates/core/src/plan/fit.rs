@@ -8,6 +8,8 @@ use crate::render::checkpoint::{Allowance, notes};
 
 /// The working set takes the place of one of this many steps before the tail.
 const WORKING_SET_REACH: usize = 4;
+/// A tail ends between units, so it may come out this much larger than was asked.
+const MOST_TAIL_OVERSHOOT: f64 = 1.5;
 /// Later passes have no room for a working set.
 const PASSES_WITH_WORKING_SET: u32 = 2;
 /// A pass that fits is given up for a more squeezed one only if that is this much smaller.
@@ -18,7 +20,9 @@ impl Planner<'_> {
     pub fn tail_start(&self, retain: Tokens) -> Position {
         let (mut start, mut kept) = (self.next.history().surface_end(), Tokens::ZERO);
         for unit in self.units.iter().rev() {
-            if kept > Tokens::ZERO && (kept >= retain || kept + unit.tokens > retain.share(1.5)) {
+            if kept > Tokens::ZERO
+                && (kept >= retain || kept + unit.tokens > retain.share(MOST_TAIL_OVERSHOOT))
+            {
                 break;
             }
             start = unit.positions.start;

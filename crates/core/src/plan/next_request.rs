@@ -67,6 +67,11 @@ impl<'a> NextRequest<'a> {
         self.profile().scale.theirs(ours)
     }
 
+    /// The largest output cap that the provider takes, where a refusal has named it.
+    pub fn learned_output_cap(&self) -> Option<ProviderTokens> {
+        self.profile().limits.max_output()
+    }
+
     pub(crate) fn language(&self) -> Language {
         Language::of(self.policy.language.as_deref(), self.history())
     }
@@ -113,7 +118,10 @@ impl<'a> NextRequest<'a> {
 
     /// The size of a recalled page that will be shown whole, and will not bring on a compaction by itself.
     pub(crate) fn page_tokens(&self) -> Tokens {
-        let least = self.limits.budget(budgets::LEAST_PAGE).max(Tokens(100));
+        let least = self
+            .limits
+            .budget(budgets::LEAST_PAGE)
+            .max(budgets::SMALLEST_PAGE);
         (self.limits.trigger.saturating_sub(self.size()) / 2).clamp(least, budgets::MOST_PAGE)
     }
 

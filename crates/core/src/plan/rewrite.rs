@@ -11,9 +11,6 @@ use crate::render::checkpoint::{Allowance, Checkpoint, notes, pins};
 use crate::render::digest::{self, Writer};
 use crate::render::working_set::WorkingSet;
 
-/// A digest quotes no more of one request.
-const MOST_QUOTED_REQUEST: Tokens = Tokens(5000);
-
 /// Where the checkpoint and the fold end, as positions between units.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
@@ -270,7 +267,7 @@ impl Draft<'_> {
                     .originals(originals)
                     .filter(|node| node.is_request());
                 let requests: Tokens = requests
-                    .map(|node| node.tokens().min(MOST_QUOTED_REQUEST))
+                    .map(|node| node.tokens().min(budgets::MOST_QUOTED_REQUEST))
                     .sum();
                 // A transcript gives requests only part of its budget, so they count twice.
                 let budget = self.next.limits.budget(budgets::RESTORED_TURN) + requests * 2;

@@ -26,6 +26,8 @@ const UNCAPPED: u64 = u64::MAX;
 pub const PINS: Budget = budget(0.15, 8000);
 /// The largest part, because the user's rules are in it.
 pub const PAST_REQUESTS: Budget = budget(0.25, 32_000);
+/// Past this size, old pastes shrink even where there is room.
+pub const PAST_REQUESTS_WITH_OLD_PASTES: Tokens = Tokens(10_000);
 /// About 150 paths. Excluded turns have a list of the same size.
 pub const FILES_CHANGED: Budget = budget(0.03, 1500);
 /// These matter less, since nothing is lost by reading one again.
@@ -56,6 +58,8 @@ pub const USUAL_WORKING_SET: Tokens = Tokens(7000);
 pub const DIGESTS: Budget = budget(0.25, 16_000);
 /// The digest of a turn that is included again, besides its requests.
 pub const RESTORED_TURN: Budget = budget(0.1, 6000);
+/// Such a digest quotes no more of one request.
+pub const MOST_QUOTED_REQUEST: Tokens = Tokens(5000);
 /// Below this a fold saves too little to risk what the model loses from view.
 pub const LEAST_REQUEST_TO_FOLD: ProviderTokens = ProviderTokens(64_000);
 /// What the model is still working from. A fold leaves this much, and [`FOLD_TAIL_STEPS`] steps.
@@ -74,6 +78,8 @@ pub const HISTORY_BESIDE_NEW_RESULTS: Budget = budget(0.4, UNCAPPED);
 pub const LEAST_RESULT: Tokens = Tokens(150);
 /// A recalled page is at least this, however full the window is.
 pub const LEAST_PAGE: Budget = budget(0.04, 1500);
+/// With less, paging would make no headway.
+pub const SMALLEST_PAGE: Tokens = Tokens(100);
 /// Below the size at which the host would cut the page.
 pub const MOST_PAGE: Tokens = Tokens(10_000);
 
@@ -81,6 +87,8 @@ pub const MOST_PAGE: Tokens = Tokens(10_000);
 
 /// How far before the trigger notes may be ordered, unless the tail is longer.
 pub const SUMMARY_LEAD: Budget = budget(0.1, UNCAPPED);
+/// Notes that have missed less than this are not bought again: the log of uncovered steps tells of it.
+pub const LEAST_UNSEEN_BY_STALE_NOTES: Tokens = Tokens(32_000);
 /// The log that stands for a checkpoint which the summarizer must not see.
 pub const RETOLD_CHECKPOINT: Budget = budget(0.4, 40_000);
 /// The logs of the turns that are included again, together.
@@ -93,15 +101,29 @@ pub const MOST_TRANSCRIPT: Tokens = Tokens(100_000);
 pub const SUMMARY_INSTRUCTION: Tokens = Tokens(900);
 /// The summary's output cap gives way to its input, down to this.
 pub const LEAST_SUMMARY_OUTPUT: ProviderTokens = ProviderTokens(4096);
+/// Even where the input leaves less, since a refusal teaches more than an empty answer.
+pub const SMALLEST_SUMMARY_CAP: ProviderTokens = ProviderTokens(256);
+/// For a summarizer whose adapter declares no window. A small one loses only detail.
+pub const UNDECLARED_SUMMARIZER_WINDOW: ProviderTokens = ProviderTokens(32_768);
 /// What follows an excluded turn is resent as it is only while it is this small.
 pub const SMALL_REMAINDER: Tokens = Tokens(3000);
 /// The length of notes that is asked for. Longer ones restate the log.
 pub const MOST_NOTES_ASKED: Tokens = Tokens(2500);
+/// However slow the model is: a few points for each heading.
+pub const LEAST_NOTES_ASKED: Tokens = Tokens(200);
 /// Each of a draft to enhance and the log that comes with it.
 pub const ENHANCEMENT: Budget = budget(0.15, 4000);
+/// Beside twice the draft, for a model that reasons first.
+pub const ENHANCEMENT_REASONING: ProviderTokens = ProviderTokens(2048);
 
 // Refusals.
 
+/// For a model whose adapter declares no window. A refusal corrects it.
+pub const UNDECLARED_WINDOW: ProviderTokens = ProviderTokens(131_072);
+/// Before the first request, the system prompt and the tools are not in the log yet.
+pub const USUAL_FIXED: ProviderTokens = ProviderTokens(16_000);
+/// With less history than this, a reply that stops at once is not for lack of room that we could make.
+pub const LEAST_HISTORY_TO_STIFLE: Tokens = Tokens(2000);
 /// With less than this to take away, an unexplained refusal is not about size.
 pub const LEAST_TO_SHRINK_ON_TRIAL: Tokens = Tokens(8000);
 /// Where nothing is known of the real window, the history is cut to this, which fits any of 48k.

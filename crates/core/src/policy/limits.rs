@@ -6,8 +6,6 @@ use crate::follower::Follower;
 use crate::model::{Node, Position, ProviderTokens, Tokens};
 use crate::provider::{LearnedLimit, Route};
 
-/// For a model whose adapter declares no window. A refusal corrects it.
-const ASSUMED_WINDOW: ProviderTokens = ProviderTokens(131_072);
 /// An output cap that takes more of the window would leave no room to work in, and is lowered to a quarter.
 const MOST_RESERVE_SHARE: f64 = 0.4;
 /// For error in our count.
@@ -56,7 +54,7 @@ impl Limits {
             .into_iter()
             .chain(real_window)
             .min()
-            .unwrap_or(ASSUMED_WINDOW);
+            .unwrap_or(budgets::UNDECLARED_WINDOW);
 
         let max_output = profile.limits.max_output().unwrap_or(ProviderTokens::MAX);
         let cap = route.max_tokens.unwrap_or(window / 16).min(max_output);

@@ -2,7 +2,7 @@
 //!
 //! A wrong limit starves a conversation, and a missing one costs only a refused request. So a refusal is believed at
 //! once only if it names a window that agrees with what was answered. Any other is a suspicion until a second one
-//! follows. Every limit lapses after a while, and the conversation grows until it is refused again.
+//! follows, at once if it contradicts an answer. Every limit lapses after a while, and the conversation grows until it is refused again.
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -60,13 +60,15 @@ pub struct LearnedLimits {
     declared: Option<ProviderTokens>,
     largest_input: ProviderTokens,
     largest_total: ProviderTokens,
-    max_output: Option<ProviderTokens>,
+    /// With the number of requests for which it still holds.
+    max_output: Option<(ProviderTokens, u32)>,
     /// A refused request, while none as large has been answered since.
     suspected: Option<RequestSize>,
     /// What that refusal suggests. It serves only to get the refused request through.
     provisional: Option<LearnedLimit>,
     confirmed: Option<Confirmed>,
     lapses: u32,
+    was_just_refused: bool,
 }
 
 impl LearnedLimits {
@@ -88,7 +90,7 @@ impl LearnedLimits {
 
     /// The largest output cap that it accepts.
     pub(crate) fn max_output(&self) -> Option<ProviderTokens> {
-        self.max_output
+        self.max_output.map(|(max, _)| max)
     }
 
     pub(crate) fn largest_answered(&self) -> ProviderTokens {
@@ -106,13 +108,18 @@ impl LearnedLimits {
     }
 
     pub(super) fn cap_refused(&mut self, max: ProviderTokens) {
-        self.max_output = Some(self.max_output.map_or(max, |known| known.min(max)));
+        self.max_output = Some((max, STATED_LIFE));
     }
 
     pub(super) fn answered(&mut self, request: RequestSize) {
         self.largest_input = self.largest_input.max(request.input);
         self.largest_total = self.largest_total.max(request.total());
         self.provisional = None;
+        self.was_just_refused = false;
+        self.max_output = self
+            .max_output
+            .filter(|&(_, left)| left > 1)
+            .map(|(max, left)| (max, left - 1));
         self.suspected
             .take_if(|refused| request.total() >= refused.total());
         let Some(confirmed) = &mut self.confirmed else {
@@ -139,7 +146,12 @@ impl LearnedLimits {
             Some(window) => window < self.largest_input,
             None => refused.input <= self.largest_input && refused.total() <= self.largest_total,
         };
-        let is_believed = self.suspected.is_some() || stated.is_some() && !contradicts_an_answer;
+        let follows_a_refusal = std::mem::replace(&mut self.was_just_refused, true);
+        let is_believed = if contradicts_an_answer {
+            follows_a_refusal
+        } else {
+            stated.is_some() || self.suspected.is_some()
+        };
         if !is_believed {
             self.suspected = Some(refused);
             self.provisional = Some(self.guess(refused)).filter(|_| !contradicts_an_answer);
@@ -252,6 +264,28 @@ mod tests {
         assert_eq!(limits.limit(None), None);
         limits.overflowed(request(12_000), stated);
         assert_eq!(limits.limit(None).unwrap().window, stated);
+    }
+
+    #[test]
+    fn stray_refusals_of_small_requests_never_add_up() {
+        let mut limits = after_answering(290_000);
+        limits.overflowed(request(300_000), None);
+        for stated in [None, Some(ProviderTokens(8192))] {
+            limits.answered(request(20_000));
+            limits.overflowed(request(21_000), stated);
+            assert_eq!(limits.limit(None), None);
+        }
+    }
+
+    #[test]
+    fn a_refused_output_cap_is_tried_again_later() {
+        let mut limits = LearnedLimits::default();
+        limits.cap_refused(ProviderTokens(137));
+        for _ in 0..STATED_LIFE {
+            assert_eq!(limits.max_output(), Some(ProviderTokens(137)));
+            limits.answered(request(1000));
+        }
+        assert_eq!(limits.max_output(), None);
     }
 
     #[test]

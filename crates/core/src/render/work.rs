@@ -28,7 +28,7 @@ pub fn open_todos(view: View, first_kept: NodeId) -> Vec<String> {
     let mut lists = history
         .invocations(NodeId::FIRST..history.end())
         .filter(is_list);
-    let Some(latest) = lists.rfind(|made| !view.hides(made.reply)) else {
+    let Some(latest) = lists.rfind(|made| view.admit(*made).is_some()) else {
         return Vec::new();
     };
     let Action::Todos(todos) = latest.action() else {

@@ -142,9 +142,10 @@ impl Work {
         }
         let limits = planner.next.limits;
         let usual_tail = limits.retain.max(limits.budget(budgets::SUMMARY_LEAD));
+        let stale_after = (usual_tail * STALE_TAILS).max(budgets::LEAST_UNSEEN_BY_STALE_NOTES);
         match self.unseen_by_notes(planner) {
             None => NotesState::None,
-            Some(unseen) if unseen > usual_tail * STALE_TAILS => NotesState::Stale,
+            Some(unseen) if unseen > stale_after => NotesState::Stale,
             Some(_) => NotesState::Ready,
         }
     }

@@ -14,8 +14,6 @@ use crate::render::prompts;
 
 const PATIENCE_MS: u64 = 90_000;
 const MOST_AT_ONCE: usize = 4;
-/// Beside twice the draft, for a model that reasons first.
-const REASONING: ProviderTokens = ProviderTokens(2048);
 
 #[derive(Debug)]
 pub(super) struct Enhancement {
@@ -63,7 +61,7 @@ impl Work {
             purpose: Purpose::Enhance,
             model: next.route.model.clone(),
             effort: next.route.efforts.first().cloned(),
-            max_tokens: (next.theirs(size) * 2 + REASONING)
+            max_tokens: (next.theirs(size) * 2 + budgets::ENHANCEMENT_REASONING)
                 .min(next.route.max_tokens.unwrap_or(ProviderTokens::MAX)),
             with_tools: false,
             messages: texts.into_iter().map(Said::Text).collect(),

@@ -1,13 +1,24 @@
 //! `engine: false`: marks still apply to the summary request of whichever engine is in charge.
 
-use super::Said;
+use serde::Serialize;
+use ts_rs::TS;
+
 use crate::marks::View;
-use crate::model::{Handle, Kind, Node};
+use crate::model::{Kind, Node};
 use crate::plan::NextRequest;
 use crate::policy::budgets;
 use crate::render::digest::{self, Detail};
 
-pub(super) fn filtered(next: &NextRequest, ids: &[String]) -> Option<Vec<Said>> {
+/// A message of the filtered request.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(untagged)]
+pub enum Filtered {
+    /// By its index in the other engine's request.
+    Kept(usize),
+    Text(String),
+}
+
+pub(super) fn filtered(next: &NextRequest, ids: &[String]) -> Option<Vec<Filtered>> {
     let history = next.history();
     let nodes: Vec<Option<&Node>> = ids.iter().map(|id| history.by_id(id)).collect();
     let end = nodes
@@ -34,22 +45,22 @@ pub(super) fn filtered(next: &NextRequest, ids: &[String]) -> Option<Vec<Said>> 
     };
     let mut messages = Vec::new();
     let mut last_removed = None;
-    for (index, node) in (0..).zip(nodes) {
+    for (index, node) in nodes.into_iter().enumerate() {
         let Some(node) = node.filter(step_is_hidden) else {
-            messages.push(Said::Logged(Handle(index)));
+            messages.push(Filtered::Kept(index));
             continue;
         };
         let turn = history.turn_of(node);
         if view.excluded.contains(&turn) && !node.is_checkpoint() {
             if let Some(whole) = history.turn(turn).filter(|_| last_removed != Some(turn)) {
-                messages.push(Said::Text(
+                messages.push(Filtered::Text(
                     digest::tombstone(history, turn, whole.nodes).text,
                 ));
             }
             last_removed = Some(turn);
         } else if !node.is_result() && !node.is(Kind::Pins) {
             let budget = next.limits.budget(budgets::RETOLD_FOR_ANOTHER_ENGINE);
-            messages.push(Said::Text(digest::retell(
+            messages.push(Filtered::Text(digest::retell(
                 view,
                 node.covers,
                 Detail::Full,

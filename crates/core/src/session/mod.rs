@@ -26,6 +26,7 @@ use std::collections::BTreeMap;
 pub use call::{Answer, Ask, Said};
 pub use commands::{Command, Pin, pins};
 pub use conversation::Conversation;
+pub use foreign::Filtered;
 pub use guard::WriteRefusal;
 pub use memory_host::{MemoryHost, Summarize};
 pub use messages::{CommandError, Confirmation, LargestPart, Warning};
@@ -95,6 +96,7 @@ impl Engine {
             self.work.summarizer.reset_backoff();
             self.work.summarizer_route = None;
             self.work.size_warning = None;
+            self.work.overlap.forget_queueing();
         }
         self.conversation.settings = settings;
     }
@@ -213,8 +215,8 @@ impl Engine {
     }
 
     /// Another engine's request for a summary of the messages with these ids, without the excluded turns, if it holds
-    /// any. [`Said::Logged`] is then an index into `ids`.
-    pub fn filter_foreign_summary(&self, ids: &[String]) -> Option<Vec<Said>> {
+    /// any.
+    pub fn filter_foreign_summary(&self, ids: &[String]) -> Option<Vec<Filtered>> {
         foreign::filtered(&self.conversation.next_request(), ids)
     }
 

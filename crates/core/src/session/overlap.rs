@@ -33,6 +33,10 @@ impl Overlap {
         self.queueing.as_ref() == Some(model)
     }
 
+    pub fn forget_queueing(&mut self) {
+        self.queueing = None;
+    }
+
     pub fn step_started(&mut self, model: &Model, has_summary_beside: bool, now: u64) {
         self.step = Some(StepInFlight {
             model: model.clone(),
@@ -55,12 +59,13 @@ impl Overlap {
             self.longest_wait_alone = self.longest_wait_alone.max(wait);
             return;
         }
-        let began_after_summary = step
-            .summary_ended
-            .is_some_and(|ended| ended <= step.started + wait + SLACK_MS);
-        if began_after_summary
-            && wait >= LEAST_QUEUEING_MS.max(self.longest_wait_alone * QUEUEING_RATIO)
-        {
+        let Some(ended) = step.summary_ended else {
+            return;
+        };
+        let beside_summary = ended.saturating_sub(step.started);
+        let is_unusual =
+            beside_summary >= LEAST_QUEUEING_MS.max(self.longest_wait_alone * QUEUEING_RATIO);
+        if is_unusual && wait + SLACK_MS >= beside_summary {
             self.queueing = Some(step.model);
         }
     }
@@ -106,6 +111,10 @@ mod tests {
     fn only_an_unusual_wait_that_outlasts_the_summary_is_queueing() {
         assert!(queues_after(2000, 96_000, 94_000));
         assert!(!queues_after(2000, 5000, 4000), "a short wait");
+        assert!(
+            !queues_after(2000, 12_000, 1000),
+            "a long wait after the summary had ended"
+        );
         assert!(
             !queues_after(40_000, 96_000, 94_000),
             "a model that always thinks in silence"

@@ -8,14 +8,10 @@ use crate::provider::{Cause, Verdict};
 
 /// A reply that stops for length this early had no room, whatever its cap.
 const STIFLED_REPLY: ProviderTokens = ProviderTokens(2);
-/// With less history than this, a stifled reply is not for lack of room that we could make.
-const LEAST_HISTORY_TO_STIFLE: Tokens = Tokens(2000);
 /// What a refusal that the known limits do not explain leaves of the history.
 const SHRINK: f64 = 0.7;
 /// A limit on bytes first costs this share of the pictures, and then all.
 const IMAGES_DROPPED_FIRST: f64 = 0.75;
-/// Before the first request, the system prompt and the tools are not in the log yet.
-const USUAL_FIXED: ProviderTokens = ProviderTokens(16_000);
 /// The declared output cap is sent while it and the input take no more than this share of the window.
 const MOST_WINDOW_SHARE: f64 = 0.95;
 
@@ -66,7 +62,7 @@ impl Recovery {
                 ..Self::default()
             };
         }
-        let cause = Cause::of(failure);
+        let cause = next.log.cause_of(failure);
         // Our own edits and calls bring these on, so they are mended whatever the settings say.
         if matches!(cause, Cause::StaleThinking | Cause::Contention)
             && !self.resent_for.contains(&cause)
@@ -100,7 +96,6 @@ impl Recovery {
         self.may_differ = self.lowers_cap(next);
         match cause {
             Cause::Overflow { window, .. } => self.overflow(next, window),
-            Cause::TooManyBytes => self.overflow(next, None),
             Cause::OutputCap { .. } if self.may_differ => Remedy::Shrink,
             Cause::Unsent => {
                 // A learned limit may be wrong, so the provider has the last word.
@@ -207,7 +202,7 @@ impl Recovery {
             .max_tokens
             .filter(|_| next.policy.is_automatic())?;
         let unlogged = if next.log.steps.is_empty() {
-            USUAL_FIXED
+            budgets::USUAL_FIXED
         } else {
             ProviderTokens::ZERO
         };
@@ -231,7 +226,7 @@ impl Recovery {
 
     /// Some providers answer a full window with one token and no error.
     pub fn length_stop(&self, next: &NextRequest, output: ProviderTokens) -> Option<Failure> {
-        let could_shrink = next.size() > next.limits.fixed + LEAST_HISTORY_TO_STIFLE;
+        let could_shrink = next.size() > next.limits.fixed + budgets::LEAST_HISTORY_TO_STIFLE;
         let had_room = next
             .log
             .header

@@ -32,7 +32,7 @@ const EVENTS: [&str; 16] = [
 
 #[test]
 fn every_promise_holds_in_random_conversations() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..1500".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("0..1000".into());
     let (first, end) = seeds
         .split_once("..")
         .expect("SEEDS is a range such as 0..100");

@@ -3,7 +3,7 @@
 //! They stay out of the session log, which DSH uploads. Each is one file, `<key>.zst`, and each conversation that holds
 //! its result leaves an empty claim beside it, so a fork keeps a text that its parent no longer needs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -103,7 +103,8 @@ impl Outputs {
         }
         // Listed after the claims, so that every claim's session has had its chance to appear.
         let sessions = self.sessions()?;
-        let (mut claimed, mut texts) = (HashSet::new(), Vec::new());
+        let mut claims: HashMap<String, Vec<PathBuf>> = HashMap::new();
+        let mut texts = Vec::new();
         for file in &files {
             let name = file.file_name().to_string_lossy().into_owned();
             let Some((stem, suffix)) = name.rsplit_once('.') else {
@@ -116,9 +117,15 @@ impl Outputs {
             let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
             match suffix {
                 TEXT => texts.push((modified, key.to_owned(), metadata.len(), file.path())),
-                CLAIM if !sessions.contains(session) => remove(&file.path())?,
+                CLAIM
+                    if sessions
+                        .as_ref()
+                        .is_some_and(|names| !names.contains(session)) =>
+                {
+                    remove(&file.path())?
+                }
                 CLAIM | LASTING_CLAIM => {
-                    claimed.insert(key.to_owned());
+                    claims.entry(key.to_owned()).or_default().push(file.path())
                 }
                 TEMPORARY if modified.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) => {
                     remove(&file.path())?
@@ -129,28 +136,32 @@ impl Outputs {
         texts.sort();
         let mut kept = 0;
         for (_, key, bytes, path) in texts.into_iter().rev() {
-            if claimed.contains(&key) {
+            let claims = claims.remove(&key).unwrap_or_default();
+            if !claims.is_empty() {
                 kept += bytes;
             }
-            if !claimed.contains(&key) || kept > most_bytes {
+            if claims.is_empty() || kept > most_bytes {
                 remove(&path)?;
+                claims.iter().try_for_each(|claim| remove(claim))?;
             }
         }
         Ok(())
     }
 
-    /// The names of the sessions' folders. An error stops the sweep, since an unread folder would count as gone.
-    fn sessions(&self) -> io::Result<HashSet<String>> {
-        let mut names = HashSet::new();
-        for workspace in entries(&self.home.join("sessions"))? {
-            if !workspace.file_type()?.is_file() {
-                let sessions = entries(&workspace.path())?.into_iter();
-                names.extend(
-                    sessions.map(|session| session.file_name().to_string_lossy().into_owned()),
-                );
-            }
+    /// The names of the sessions' folders. None where some cannot be seen, as behind a link to a disk that is away.
+    fn sessions(&self) -> io::Result<Option<HashSet<String>>> {
+        let root = self.home.join("sessions");
+        let workspaces: Vec<PathBuf> = entries(&root)?.iter().map(fs::DirEntry::path).collect();
+        if !root.exists() || !workspaces.iter().all(|workspace| workspace.exists()) {
+            return Ok(None);
         }
-        Ok(names)
+        let mut names = HashSet::new();
+        for workspace in workspaces.iter().filter(|workspace| workspace.is_dir()) {
+            let sessions = entries(workspace)?.into_iter();
+            names
+                .extend(sessions.map(|session| session.file_name().to_string_lossy().into_owned()));
+        }
+        Ok(Some(names))
     }
 }
 
@@ -251,6 +262,23 @@ mod tests {
     }
 
     #[test]
+    fn nothing_is_swept_while_the_sessions_cannot_be_seen() {
+        let home = tempfile::tempdir().unwrap();
+        let outputs = Outputs::in_home(home.path());
+        outputs
+            .save(
+                "key",
+                "high tide",
+                "away",
+                Some(&log_of(home.path(), "away")),
+            )
+            .unwrap();
+        fs::rename(home.path().join("sessions"), home.path().join("elsewhere")).unwrap();
+        sweep(home.path()).unwrap();
+        assert!(outputs.load("key").is_some());
+    }
+
+    #[test]
     fn past_the_cap_the_oldest_texts_go() {
         let home = tempfile::tempdir().unwrap();
         let outputs = Outputs::in_home(home.path());
@@ -269,6 +297,11 @@ mod tests {
         assert_eq!(
             ["a", "b", "c"].map(|key| outputs.load(key).is_some()),
             [true, false, true]
+        );
+        assert_eq!(
+            entries(&outputs.folder()).unwrap().len(),
+            4,
+            "its claim went with it"
         );
     }
 

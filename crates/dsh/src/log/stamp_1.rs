@@ -58,6 +58,12 @@ pub(super) fn migrate_message(stored: &Value, turn: u32, message: &mut Message) 
     if old.part == Kind::WorkingSet {
         message.origins.push(Origin::Originals);
     }
+    // Reports from a withheld turn's jobs and subagents were not withheld with it.
+    if matches!(old.part, Kind::Checkpoint | Kind::WorkingSet) && !old.withheld.is_empty() {
+        message
+            .origins
+            .push(Origin::ReportsOutside(old.withheld.clone()));
+    }
     stamp.pins = old.pins.iter().filter_map(|key| pin_key(key)).collect();
     for key in &stamp.pins {
         if let PinKey::Turn(pinned) = key {

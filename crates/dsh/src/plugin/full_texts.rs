@@ -33,7 +33,7 @@ impl FullTexts {
 
     /// Claims the texts that the log names, once. A fork's were stored by another conversation.
     pub fn claim_inherited(&mut self, history: &History) -> io::Result<()> {
-        if std::mem::replace(&mut self.has_claimed, true) {
+        if self.has_claimed {
             return Ok(());
         }
         for node in history.all_originals() {
@@ -42,6 +42,7 @@ impl FullTexts {
                     .claim(key, &self.session, self.log.as_deref())?;
             }
         }
+        self.has_claimed = true;
         Ok(())
     }
 

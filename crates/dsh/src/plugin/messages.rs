@@ -46,6 +46,8 @@ pub enum HostMessage {
     NotSaved { cause: String },
     #[display("The compaction was not finished: the history changed meanwhile.")]
     HistoryChanged,
+    #[display("The conversation is closed.")]
+    Closed,
     #[display("Tideline is not compacting here, and this preset has no other engine.")]
     NoEngine,
     #[display("Compacted by the other engine.")]

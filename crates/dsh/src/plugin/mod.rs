@@ -24,7 +24,7 @@ pub use self::messages::HostMessage;
 use self::operation::{Operation, Outcome};
 use self::protocol::{Envelope, Input, Moment};
 pub use self::protocol::{Location, Output, Reply};
-pub use self::status::{describe_fill, describe_learned_limit, describe_pins};
+pub use self::status::{describe_fill, describe_learned_limits, describe_pins};
 use crate::home::{optimizer_marks, read_record};
 use crate::log::{self, DecodeError, Decoder, Depth, HostFailure};
 use crate::tools;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tideline_core::model::{ProviderTokens, Stamp};
 use tideline_core::provider::Route;
 use tideline_core::render::Running;
-use tideline_core::session::{self, Effect, Said};
+use tideline_core::session::{self, Effect, Filtered};
 use ts_rs::TS;
 
 use super::messages::HostMessage;
@@ -258,8 +258,8 @@ pub enum Reply {
         images: Vec<Value>,
         stamp: Box<Stamp>,
     },
-    /// Send these in place of another engine's summary request. A number is an index into its messages.
-    Messages { messages: Vec<Said> },
+    /// Send these in place of another engine's summary request.
+    Messages { messages: Vec<Filtered> },
     /// A command or an operation is done.
     Done { outcome: Outcome },
     /// Its outcome will be among a later output's `settled`.

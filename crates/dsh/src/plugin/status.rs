@@ -1,8 +1,7 @@
 //! Reports as text.
 
-use tideline_analysis::{Bill, Fill, FillKind, PinRow, Report};
+use tideline_analysis::{Bill, Fill, FillKind, Gauge, PinRow, Report};
 use tideline_core::model::ProviderTokens;
-use tideline_core::provider::LearnedLimit;
 
 const LISTED_PARTS: usize = 10;
 
@@ -37,22 +36,26 @@ pub fn describe_fill(fill: &Fill) -> String {
         .map_or(name.to_owned(), |tool| format!("{tool} {name}"))
 }
 
-pub fn describe_learned_limit(limit: LearnedLimit) -> String {
-    let window = limit
-        .window
-        .map(|tokens| format!("a window of {tokens} tokens"));
-    let input = limit
-        .max_input
-        .map(|tokens| format!("{tokens} tokens of input"));
-    format!(
-        "Learned limit: {}, from the provider's refusals. Larger requests are tried again later, and the setting \
-         contextWindow overrides it.",
-        window
-            .into_iter()
-            .chain(input)
-            .collect::<Vec<_>>()
-            .join(" and ")
-    )
+/// One line for each limit that the provider's refusals have taught.
+pub fn describe_learned_limits(gauge: &Gauge) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(limit) = gauge.learned_limit {
+        let window = limit
+            .window
+            .map(|tokens| format!("a window of {tokens} tokens"));
+        let input = limit
+            .max_input
+            .map(|tokens| format!("{tokens} tokens of input"));
+        lines.push(format!(
+"Learned limit: {}, from the provider's refusals. Larger requests are tried again later, and the setting \
+             contextWindow overrides it.",
+window.into_iter().chain(input).collect::<Vec<_>>().join(" and ")
+));
+    }
+    if let Some(cap) = gauge.learned_output_cap {
+        lines.push(format!("Learned output cap: {cap} tokens, from a refusal. The model's declared cap is tried again later."));
+    }
+    lines
 }
 
 fn describe_bill(bill: &Bill) -> String {
@@ -107,7 +110,7 @@ pub(super) fn describe_status(report: &Report) -> String {
             percent(gauge.trigger)
         ),
     ];
-    lines.extend(gauge.learned_limit.map(describe_learned_limit));
+    lines.extend(describe_learned_limits(gauge));
     lines.push(format!("Engine: {engine}"));
     lines.push(format!(
         "In the window: {}",

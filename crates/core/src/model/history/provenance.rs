@@ -17,6 +17,15 @@ impl History {
             _ => self.run(hidden).map(|hidden| &hidden.sources).collect(),
         };
         node.sources.add(&derived);
+        // Where a stamp could not name all its sources, its notes could not either.
+        let notes = node
+            .message
+            .stamp
+            .as_mut()
+            .and_then(|stamp| stamp.notes.as_mut());
+        if let Some(notes) = notes.filter(|_| !node.message.origins.is_empty()) {
+            notes.sources.add(&derived);
+        }
         if node.is_original() {
             if let Some(result) = node.result() {
                 self.link_tasks(&result.tasks);
@@ -40,6 +49,19 @@ impl History {
                 Origin::Messages(handles) => {
                     let cited = self.nodes(self.between(*handles.start(), *handles.end()));
                     cited.map(|cited| &cited.sources).collect()
+                }
+                Origin::ReportsOutside(turns) => {
+                    let is_report = |node: &&Node| {
+                        node.message
+                            .origins
+                            .iter()
+                            .any(|origin| matches!(origin, Origin::Task(_)))
+                    };
+                    let reports = self
+                        .all_originals()
+                        .filter(is_report)
+                        .filter(|report| !turns.contains(&report.turn));
+                    reports.map(|report| &report.sources).collect()
                 }
                 Origin::Originals if node.is_original() => Sources::default(),
                 Origin::Originals => self

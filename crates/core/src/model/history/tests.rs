@@ -154,4 +154,14 @@ fn a_report_comes_from_the_turns_that_started_and_instructed_its_task() {
         [2, 3, 5],
         "the id was used again in turn 2"
     );
+
+    for (withheld, expected) in [(2, vec![2, 3, 5]), (5, vec![])] {
+        let origins = vec![Origin::ReportsOutside(Turns::from([withheld]))];
+        let ours = Message {
+            origins,
+            ..chat.message(Role::Ours, "A text that had all reports before it.")
+        };
+        let handle = chat.host.say(ours);
+        assert_eq!(turns_of(&chat, handle), expected);
+    }
 }

@@ -151,7 +151,7 @@ impl Settings {
                 errors.push(SettingError::new(
                     &format!("{prefix}{key}"),
                     &entry[key],
-                    format!("the {key}'s id in DSH"),
+                    format!("the {key}'s id"),
                 ));
             }
             name

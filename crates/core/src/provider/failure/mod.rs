@@ -79,6 +79,7 @@ wordings!(OVERFLOW:
     r"超[过過出].{0,20}(?:上下文|[输輸]入[长長]度)",
     r"max(?:imum)? message tokens|max_(?:seq|model)_len|configured context (?:size|length)|context[ _]overflow",
     r"only supports up to [0-9,]+k?(?: tokens|[.;]|$)",
+    r"inputs`? tokens \+ `?max_new_tokens",
 );
 // These also describe an output cap, so they count only when the wording names none.
 wordings!(VAGUE_OVERFLOW:
@@ -90,12 +91,12 @@ wordings!(WINDOW:
     r"> # maximum|\+ [0-9]+ > #",
     r"(?:context|prompt|input) (?:length|window|size|limit)(?: is(?: only)?| of|:)? \(?# ?(?:tokens|but|\)|[.,;]|$)",
     r"tokens allowed \(#\)|token limit:? #|limit of #|length should be \[1, ?#\]|with # maximum context|n_ctx\W{1,3}#",
-    r"max_(?:seq|model)_len\W{1,4}#|only supports up to #",
+    r"max_(?:seq|model)_len\W{1,4}#|only supports up to #|\+ `?max_new_tokens`? must be <= #",
     r"(?:最大|最多|上限|限制)[^0-9,，。;；]{0,16}#",
 );
 wordings!(INPUT:
     r"# (?:tokens )?(?:in the messages|in your prompt|of text input|from the input|input tokens)",
-    r"# tokens > |limit: # \+|token count (?:of )?\(?#|n_prompt_tokens\W{1,3}#",
+    r"# tokens > |limit: # \+|token count (?:of )?\(?#|n_prompt_tokens\W{1,3}#|given: # `?inputs",
     r"(?:resulted in|request contains|prompt contains|(?:input|request|input length) \() ?#",
     r"(?:[当當]前|[实實][际際]|您的?[输輸]入|[请請]求了)[^0-9,，。;；最限]{0,12}#",
     r"requested:? (?:about )?#",

@@ -28,6 +28,7 @@ fn overflows_are_recognised_with_the_figures_they_give() {
         "The input (70000 tokens) is longer than the model's context length (65536 tokens).",
         "request (70000 tokens) exceeds the available context size (65536 tokens), try increasing it",
         "Your request exceeded model token limit: 65536 (requested: 70000)",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 65536. Given: 70000 `inputs` tokens and 8192 `max_new_tokens`",
         "输入长度超过模型限制：最大 65536 tokens，当前 70000 tokens",
         "上下文過長，目前上限為65536，實際為70000",
     ];

@@ -14,8 +14,7 @@ const PROPOSAL_CHARS: usize = 6000;
 /// Over budget, long pastes shrink before short requests do: rules are usually short.
 const PASTE_CHARS: usize = 2400;
 const OPENING_CHARS: usize = 200;
-/// Past this size, pastes that this many later requests have left behind shrink even where there is room.
-const EASY_TOKENS: Tokens = Tokens(10_000);
+/// Pastes that this many later requests have left behind are old.
 const RECENT_REQUESTS: usize = 10;
 
 pub(super) fn render(view: View, end: NodeId, allowance: &Allowance, words: &Words) -> Text {
@@ -82,7 +81,7 @@ fn shrink<'a>(past: &[&'a Node], budget: Tokens) -> Vec<Option<&'a str>> {
     let stages = [
         (
             past.len().saturating_sub(RECENT_REQUESTS),
-            EASY_TOKENS,
+            budgets::PAST_REQUESTS_WITH_OLD_PASTES,
             Some(PASTE_CHARS),
         ),
         (past.len(), budget, Some(PASTE_CHARS)),

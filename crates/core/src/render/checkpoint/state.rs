@@ -30,7 +30,7 @@ pub(super) fn render(
     let newest_first = || history.invocations(NodeId::FIRST..end).rev();
     let told: Vec<ToolInvocation> = newest_first().filter_map(|made| view.admit(made)).collect();
     let hidden: Vec<ToolInvocation> = newest_first()
-        .filter(|made| view.hides(made.reply))
+        .filter(|made| view.admit(*made).is_none())
         .collect();
 
     let mut files = Files {
@@ -108,7 +108,7 @@ impl<'a> Files<'a> {
                     continue;
                 }
                 let name = cut::opening(path::relative(self.view.history.cwd(), file), 200);
-                let handle = Some(made.handle()).filter(|_| !self.view.hides(made.reply));
+                let handle = Some(made.handle()).filter(|_| self.view.admit(*made).is_some());
                 let line = handle.map_or(name.clone(), |handle| format!("{name} {handle}"));
                 spent += Tokens::estimate(&line) + Tokens(2);
                 if spent > budget {

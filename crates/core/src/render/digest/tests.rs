@@ -1,6 +1,6 @@
 use super::*;
-use crate::model::{Entry, Turns};
-use crate::testing::{Chat, bash, bug_fix, read};
+use crate::model::{Action, Body, Entry, NestedCall, Turns};
+use crate::testing::{Chat, bash, bug_fix, read, tool};
 
 fn everything(history: &History) -> Span<NodeId> {
     Span::from(NodeId::FIRST..history.end())
@@ -76,6 +76,45 @@ fn a_digest_has_the_sources_of_what_it_tells() {
         .stamp
         .sources
         .intersects(&first)
+    );
+}
+
+#[test]
+fn the_calls_of_a_program_that_looked_up_an_excluded_turn_are_not_told() {
+    let mut chat = Chat::new(100_000);
+    chat.turn("kestrel", 1);
+    chat.ask("Pass it on.");
+    let outer = chat
+        .reply("", vec![tool("run_code", &[], Action::Other)])
+        .remove(0);
+    for (call, sources) in [
+        (tool("recall", &[], Action::Lookup), Sources::of_turn(1)),
+        (bash("echo kestrel"), Sources::default()),
+    ] {
+        let nested = NestedCall {
+            call,
+            errored: false,
+            tasks: Vec::new(),
+            sources,
+            origins: Vec::new(),
+        };
+        chat.host.append(Body::Nested {
+            outer: outer.clone(),
+            nested: Box::new(nested),
+        });
+    }
+    let result = chat.result(outer, "done");
+    chat.host.say(result);
+    let history = chat.history();
+    assert!(digest(View::whole(history)).text.contains("echo kestrel"));
+    let text = digest(View {
+        history,
+        excluded: &Turns::from([1]),
+    })
+    .text;
+    assert!(
+        text.contains("run_code") && !text.contains("kestrel"),
+        "{text}"
     );
 }
 

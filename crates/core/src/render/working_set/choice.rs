@@ -24,7 +24,7 @@ const GAP_TOKENS: Tokens = Tokens(12);
 const NAME_WORTH: f64 = 120.0;
 /// A piece with more names is a table of them, and few will be needed.
 const USUAL_NAMES: f64 = 4.0;
-/// Below this worth per token, a piece costs more rent than the look-ups that it saves. So the note is large only
+/// Below this worth per token, a piece costs more to carry than the look-ups that it saves. So the note is large only
 /// while much is in use.
 const LEAST_WORTH: f64 = 2.2;
 

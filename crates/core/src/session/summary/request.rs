@@ -13,8 +13,6 @@ use crate::render::digest::{self, Detail};
 use crate::render::{frame, prompts};
 use crate::session::{Ask, Said};
 
-/// For a summarizer whose adapter declares no window.
-const ASSUMED_WINDOW: ProviderTokens = ProviderTokens(32_768);
 /// For error in our count.
 const USABLE_WINDOW: f64 = 0.98;
 /// A transcript is sized by estimates, so it aims below its room.
@@ -23,10 +21,8 @@ const TRANSCRIPT_SHARE: f64 = 0.8;
 const PREFIX_SHARE: f64 = 0.75;
 /// The digest of what follows an excluded turn may take this share of its size.
 const REMAINDER_SHARE: f64 = 0.18;
-const LEAST_CAP: ProviderTokens = ProviderTokens(256);
-/// A slow model is asked for no more than it can write in this time, and never for less than a few points a heading.
+/// A slow model is asked for no more than it can write in this time.
 const WRITING_SECONDS: f64 = 150.0;
-const LEAST_NOTES: Tokens = Tokens(200);
 /// Long enough for a local server to read a full window before its first token.
 const PATIENCE_MS: u64 = 300_000;
 
@@ -82,7 +78,10 @@ pub fn compose(next: &NextRequest, brief: &Brief) -> Ask {
         .window
         .into_iter()
         .chain(is_own_model.then_some(next.limits.window));
-    let window = windows.min().unwrap_or(ASSUMED_WINDOW).share(USABLE_WINDOW);
+    let window = windows
+        .min()
+        .unwrap_or(budgets::UNDECLARED_SUMMARIZER_WINDOW)
+        .share(USABLE_WINDOW);
     let cap = [route.max_tokens, profile.limits.max_output()]
         .into_iter()
         .flatten()
@@ -148,7 +147,7 @@ pub fn compose(next: &NextRequest, brief: &Brief) -> Ask {
         patience_ms: PATIENCE_MS,
     };
     let left = window.saturating_sub(profile.scale.theirs(ask.size(log) + instruction));
-    ask.max_tokens = cap.min(left.max(LEAST_CAP));
+    ask.max_tokens = cap.min(left.max(budgets::SMALLEST_SUMMARY_CAP));
     let length = notes_length(next.allowance().notes, ask.max_tokens, profile.speed);
     ask.messages.push(Said::Text(prompts::notes(
         policy,
@@ -162,7 +161,7 @@ pub fn compose(next: &NextRequest, brief: &Brief) -> Ask {
 /// Half of the cap is left for reasoning, and half of the allowance for a model that writes more than it is asked to.
 fn notes_length(allowance: Tokens, cap: ProviderTokens, speed: Option<f64>) -> Tokens {
     let in_time = speed.map_or(Tokens::MAX, |speed| {
-        Tokens((speed * WRITING_SECONDS) as u64).max(LEAST_NOTES)
+        Tokens((speed * WRITING_SECONDS) as u64).max(budgets::LEAST_NOTES_ASKED)
     });
     (allowance / 2)
         .min(Tokens(cap.0 / 2))

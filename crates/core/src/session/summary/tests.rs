@@ -156,9 +156,11 @@ fn notes_that_have_waited_too_long_are_ordered_again() {
         .answers
         .push_back(text(&format!("{NOTES}\n- Out of date.")));
     chat.ask("Read them all.");
-while chat.summary_requests().is_empty() { chat.work(&format!("file{}", chat.history().steps()), 1); }
-chat.close("Done.");
-chat.host.finish_calls();
+    while chat.summary_requests().is_empty() {
+        chat.work(&format!("file{}", chat.history().steps()), 1);
+    }
+    chat.close("Done.");
+    chat.host.finish_calls();
     assert_eq!(
         (chat.summary_requests().len(), chat.receipts().len()),
         (1, 0)

@@ -72,6 +72,21 @@ fn unknown_words_get_one_smaller_request() {
 }
 
 #[test]
+fn words_that_blame_what_the_request_did_not_hold_get_the_same_trial() {
+    for message in [
+        "Could not process image",
+        "max_tokens must be at most 99999",
+        "max_tokens is too large",
+    ] {
+        let mut chat = mid_turn(200_000, 40);
+        assert!(
+            chat.refuse(refusal(message)).retry && chat.receipts().len() == 1,
+            "{message}"
+        );
+    }
+}
+
+#[test]
 fn a_refusal_that_is_not_about_size_changes_nothing() {
     let no_money = Failure {
         status: Some(402),

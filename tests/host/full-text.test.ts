@@ -46,9 +46,10 @@ test('with DSH uploading its log', async (t) => {
   const { host } = await start(t, { patch: [{ id: 'session-log-deepseek', config: { enabled: true } }] })
   const relay = await Relay.before(t, host)
 
-  await t.test('the middle of a 6 MB print never reaches the provider', async () => {
+  await t.test('the middle of a 6 MB print never reaches the provider, even if the user searches for it', async () => {
     const chat = await host.session()
     await dump(chat, 'guest', 200_000)
+    assert.match(await succeeds(chat, '/recall 123457'), /123457\| .*tideline recall \d+ --lines 123457/)
     for (const prompt of ['Go on', 'And on']) await chat.turn(prompt)
     assert.ok(relay.carried('dsh_session_log'), 'the upload is on')
     assert.ok(!relay.carried(row('guest', 123_457)), `the middle was sent, among ${relay.bytes} bytes`)

@@ -93,6 +93,7 @@ pub fn recall(
         // Line numbers in a preview count in the full text, so they would name other lines here.
         if nodes.len() == 1 && lines.take().is_some() {
             offset = 0;
+            title += ", from its start, since its lines are numbered differently";
         }
     }
     let shown = fitting_page(&whole.text, lines, offset, most)?;

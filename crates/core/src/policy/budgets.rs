@@ -126,6 +126,8 @@ pub const USUAL_FIXED: ProviderTokens = ProviderTokens(16_000);
 pub const LEAST_HISTORY_TO_STIFLE: Tokens = Tokens(2000);
 /// With less than this to take away, an unexplained refusal is not about size.
 pub const LEAST_TO_SHRINK_ON_TRIAL: Tokens = Tokens(8000);
+/// However little was answered before, a trial keeps enough to work from. It fits any window of 32k.
+pub const LEAST_HISTORY_ON_TRIAL: Tokens = Tokens(12_000);
 /// Where nothing is known of the real window, the history is cut to this, which fits any of 48k.
 pub const HISTORY_FOR_AN_UNKNOWN_WINDOW: Tokens = Tokens(24_000);
 /// The output cap of such a request.

@@ -58,6 +58,8 @@ pub struct Facts {
     pub is_one_at_a_time: bool,
     /// Whether the checkpoint in view was written without the notes that were meant for it.
     pub checkpoint_awaits_notes: bool,
+    /// Whether it is a rescue that a refusal forced, perhaps long before the window was full.
+    pub checkpoint_was_forced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,6 +112,8 @@ fn rungs(facts: &Facts) -> Vec<Decision> {
     }
     if facts.checkpoint_awaits_notes && facts.has_notes() {
         rungs.push(Decision::AddLateNotes);
+    } else if facts.checkpoint_was_forced && facts.can_order_notes() {
+        rungs.push(Decision::OrderNotesForRescue);
     }
     rungs.extend(notes_in_advance(facts));
     rungs
@@ -265,6 +269,7 @@ mod tests {
             may_order_notes: true,
             is_one_at_a_time: false,
             checkpoint_awaits_notes: false,
+            checkpoint_was_forced: false,
         }
     }
 
@@ -312,6 +317,7 @@ mod tests {
             ("just compacted, and still too large", with(at(125, 0), |f| f.just_compacted = true), vec![ORDER, any_checkpoint]),
             ("refused", with(at(50, 5), |f| f.occasion = Occasion::AfterRefusal), vec![fold(Overflow, TRIGGER)]),
             ("late notes", with(at(40, 0), |f| (f.notes, f.checkpoint_awaits_notes) = (Ready, true)), vec![AddLateNotes]),
+            ("a forced rescue whose notes failed", with(at(40, 0), |f| f.checkpoint_was_forced = true), vec![OrderNotesForRescue]),
             ("one at a time, in a turn", with(at(112, 10), |f| f.is_one_at_a_time = true), vec![checkpoint]),
             ("one at a time, idle", with(at(112, 10), |f| (f.is_one_at_a_time, f.occasion) = (true, Occasion::TurnEnded)), vec![ORDER]),
             ("idle after a rescue", with(at(40, 0), |f| (f.checkpoint_awaits_notes, f.occasion) = (true, Occasion::TurnEnded)), vec![OrderNotesForRescue]),

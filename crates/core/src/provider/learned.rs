@@ -60,6 +60,7 @@ pub struct LearnedLimits {
     declared: Option<ProviderTokens>,
     largest_input: ProviderTokens,
     largest_total: ProviderTokens,
+    largest_cap: ProviderTokens,
     /// With the number of requests for which it still holds.
     max_output: Option<(ProviderTokens, u32)>,
     /// A refused request, while none as large has been answered since.
@@ -113,6 +114,7 @@ impl LearnedLimits {
 
     pub(super) fn answered(&mut self, request: RequestSize) {
         self.largest_input = self.largest_input.max(request.input);
+        self.largest_cap = self.largest_cap.max(request.cap);
         self.largest_total = self.largest_total.max(request.total());
         self.provisional = None;
         self.was_just_refused = false;
@@ -137,6 +139,15 @@ impl LearnedLimits {
             self.suspected = Some(confirmed.refused);
             self.confirmed = None;
             self.lapses += 1;
+        }
+    }
+
+    /// For words that are only known to go away with a smaller request. A cap that was never accepted is blamed first.
+    pub(super) fn too_large(&mut self, refused: RequestSize) {
+        if self.largest_cap > ProviderTokens::ZERO && refused.cap > self.largest_cap {
+            self.cap_refused(self.largest_cap);
+        } else {
+            self.overflowed(refused, None);
         }
     }
 

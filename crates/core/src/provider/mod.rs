@@ -119,7 +119,7 @@ impl ProviderProfile {
                     .refused(&failure.message, request, has_fitted)
                     == Verdict::Overflow
                 {
-                    self.limits.overflowed(request, None);
+                    self.limits.too_large(request);
                 }
             }
             Cause::OutputCap { max: Some(max) } => self.limits.cap_refused(max),

@@ -26,7 +26,7 @@ pub fn preview(text: String) -> Stamped {
 /// The host's own cut, with the way back to what it left out.
 pub fn as_the_host_cut_it(original: &Node) -> Stamped {
     let heading = format!(
-        "[Preview of {}: the middle is left out; recall has the original.]",
+        "[Preview of {}: part of it is left out; recall has the original.]",
         original.handle
     );
     preview(format!("{heading}\n{}", original.text()))

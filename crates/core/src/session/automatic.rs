@@ -2,7 +2,9 @@
 
 use super::summary::{Basis, Order};
 use super::{LargestPart, Output, Warning, Work};
-use crate::model::{CallFault, Method, Node, Notes, Position, ProviderTokens, Tokens, Trigger};
+use crate::model::{
+    CallFault, History, Method, Node, Notes, Position, ProviderTokens, Receipt, Tokens, Trigger,
+};
 use crate::plan::{
     CheckpointSpan, Circumstances, FoldEstimate, NextRequest, Outline, Plan, Planner,
 };
@@ -122,6 +124,7 @@ impl Work {
                     .has_rested(history.steps(), &next.route.model),
             is_one_at_a_time: self.is_one_at_a_time(next),
             checkpoint_awaits_notes: self.checkpoint_awaits_notes(next),
+            checkpoint_was_forced: was_forced(history),
         }
     }
 
@@ -162,10 +165,7 @@ impl Work {
         let Some(stamp) = checkpoint.stamp() else {
             return false;
         };
-        let is_rescue = stamp
-            .receipt
-            .as_ref()
-            .is_some_and(|receipt| receipt.method == Method::Rescue);
+        let is_rescue = rescue_in_view(history).is_some();
         let was_overtaken = self
             .summarizer
             .ready()
@@ -216,13 +216,16 @@ impl Work {
     fn late_notes(&self, planner: &Planner) -> Option<Plan> {
         let (next, notes) = (planner.next, self.ready_notes()?);
         let in_place = next.history().checkpoint_position()?.next();
-        let further = planner
-            .tail_start(next.limits.retain)
-            .min(planner.seen_by(notes));
-        let mut ends = vec![in_place];
-        if further > in_place {
-            ends.push(further);
+        let mut tails = vec![next.limits.retain];
+        // A forced rescue may have left less than the usual tail.
+        if was_forced(next.history()) {
+            tails.push(next.manual_retain());
         }
+        let further = tails
+            .into_iter()
+            .map(|tail| planner.tail_start(tail).min(planner.seen_by(notes)));
+        let mut ends = vec![in_place];
+        ends.extend(further.filter(|&until| until > in_place));
         ends.into_iter()
             .map(|until| planner.checkpoint_with(notes, until))
             .find(|plan| plan.after < next.size())
@@ -318,6 +321,18 @@ impl Work {
             out.warnings.push(warning);
         }
     }
+}
+
+fn rescue_in_view(history: &History) -> Option<&Receipt> {
+    let receipt = history[history.checkpoint_position()?]
+        .stamp()?
+        .receipt
+        .as_ref();
+    receipt.filter(|receipt| receipt.method == Method::Rescue)
+}
+
+fn was_forced(history: &History) -> bool {
+    rescue_in_view(history).is_some_and(|receipt| receipt.cause == Trigger::Overflow)
 }
 
 fn within(plan: Plan, at_most: Tokens) -> Option<Plan> {

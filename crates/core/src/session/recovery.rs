@@ -156,11 +156,12 @@ impl Recovery {
             self.assume_a_small_window(next);
             self.may_differ = self.lowers_cap(next);
         } else {
+            let below_answered = answered.saturating_sub(fixed).share(SHRINK);
+            let shrunk = next.size().saturating_sub(fixed).share(SHRINK);
             self.most_history = Some(
-                next.size()
-                    .min(answered)
-                    .saturating_sub(fixed)
-                    .share(SHRINK),
+                below_answered
+                    .max(budgets::LEAST_HISTORY_ON_TRIAL)
+                    .min(shrunk),
             );
         }
         if next.size().saturating_sub(fixed) < budgets::LEAST_TO_SHRINK_ON_TRIAL {

@@ -48,6 +48,10 @@ pub enum HostMessage {
     HistoryChanged,
     #[display("The conversation is closed.")]
     Closed,
+    #[display(
+        "(not quoted, since DSH uploads this answer: use the panel's search, or tideline recall {handle} --lines {line})"
+    )]
+    LineKeptLocal { handle: u64, line: usize },
     #[display("Tideline is not compacting here, and this preset has no other engine.")]
     NoEngine,
     #[display("Compacted by the other engine.")]

@@ -274,7 +274,7 @@ impl Plugin {
         };
         output.reply = output.reply.map(|reply| match reply {
             Reply::Done { outcome } => Reply::Done {
-                outcome: slash::in_words(name, outcome),
+                outcome: slash::in_words(name, &self.engine.conversation.log.history, outcome),
             },
             other => other,
         });

@@ -1,8 +1,9 @@
 //! Slash commands. Each is an [`Operation`], the same that the web interface sends.
 
 use serde::Serialize;
-use tideline_core::lookup::Search;
+use tideline_core::lookup::{Findings, Search};
 use tideline_core::marks::Mark;
+use tideline_core::model::{FullText, History};
 use ts_rs::TS;
 
 use super::messages::HostMessage;
@@ -98,12 +99,34 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Operation, HostMessage> {
 }
 
 /// A command can only answer in text.
-pub(super) fn in_words(name: &str, outcome: Outcome) -> Outcome {
+pub(super) fn in_words(name: &str, history: &History, outcome: Outcome) -> Outcome {
     let text = match outcome {
         Outcome::Report { report } if name == "pin" => describe_pins(&report.pins),
         Outcome::Report { report } => describe_status(&report),
-        Outcome::Findings { findings } => findings.to_string(),
+        Outcome::Findings { findings } => without_stored_text(history, findings).to_string(),
         other => return other,
     };
     Outcome::Text { text }
+}
+
+/// DSH logs a command's answer and uploads the log, so a line that only our own storage holds is not quoted.
+fn without_stored_text(history: &History, mut findings: Findings) -> Findings {
+    for hit in &mut findings.hits {
+        let Some(node) = history.by_handle(hit.handle) else {
+            continue;
+        };
+        if !matches!(node.full_text, Some(FullText::Stored { .. })) {
+            continue;
+        }
+        for (number, line) in &mut hit.lines {
+            if !node.text().contains(line.trim_matches('…')) {
+                *line = HostMessage::LineKeptLocal {
+                    handle: hit.handle.0,
+                    line: *number,
+                }
+                .to_string();
+            }
+        }
+    }
+    findings
 }

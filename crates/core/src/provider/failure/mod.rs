@@ -113,6 +113,8 @@ wordings!(EFFORT: r"reasoning[ _.]?effort|output_config\.effort|effort (?:level|
 wordings!(IMAGE: r"\bimages?\b|image_url|multimodal|[图圖][片像]");
 wordings!(DENIED:
     r"insufficient[ _](?:quota|balance|credit)|credit balance|(?:invalid|incorrect)[ _]api[ _]key|[余餘][额額]不足|欠[费費]",
+    r"(?:organi[sz]ation|account|project|key).{0,30}(?:disabled|suspended|deactivated|expired|revoked|not valid)",
+    r"(?:location|region|country|territory).{0,30}not (?:supported|available)|unsupported[ _](?:country|region)",
 );
 wordings!(STALE_THINKING: r"bound to a different conversation|invalid `?signature`? in `?thinking");
 wordings!(INVALID:

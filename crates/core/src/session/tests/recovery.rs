@@ -1,9 +1,9 @@
 use serde_json::json;
 
-use crate::model::{Failure, FailureClass, Method, ProviderTokens, Tokens};
+use crate::model::{Body, Failure, FailureClass, Method, ProviderTokens, Tokens};
 use crate::policy::Limits;
-use crate::session::StreamEnd;
-use crate::testing::{Chat, code, refusal};
+use crate::session::{Answer, StreamEnd};
+use crate::testing::{Chat, NOTES, code, refusal};
 
 const UNKNOWN_WORDS: &str = "The harbour is full today.";
 const NO_FIGURES: &str = "Context size has been exceeded.";
@@ -87,12 +87,71 @@ fn words_that_blame_what_the_request_did_not_hold_get_the_same_trial() {
 }
 
 #[test]
+fn a_trial_after_one_short_answer_keeps_enough_of_a_paste() {
+    let mut chat = Chat::new(1_000_000);
+    chat.turn("alpha", 0);
+    chat.ask(&code("pasted", 70_000));
+    assert!(chat.refuse(refusal(UNKNOWN_WORDS)).retry);
+    assert!(
+        (Tokens(4000)..Tokens(12_100)).contains(&size(&chat)),
+        "{}",
+        size(&chat)
+    );
+}
+
+#[test]
+fn an_output_cap_that_got_past_unknown_words_is_kept() {
+    let mut chat = Chat::new(1_000_000);
+    chat.ask("Hello.");
+    for _ in 0..2 {
+        let changes = chat.refuse(refusal(UNKNOWN_WORDS));
+        assert!(changes.retry && changes.output_cap == Some(ProviderTokens(8192)));
+        chat.work("alpha", 1);
+    }
+    assert_eq!(
+        (chat.prepare().output_cap, limits(&chat).learned),
+        (Some(ProviderTokens(8192)), None)
+    );
+}
+
+#[test]
+fn a_rescue_for_a_model_that_refuses_everything_gets_notes_from_the_next() {
+    let mut chat = Chat::new(200_000);
+    chat.turn("alpha", 60);
+    let working = std::mem::replace(&mut chat.host.route.model.model, "broken".into());
+    let refused = Answer {
+        failure: Some(refusal(UNKNOWN_WORDS)),
+        ..Answer::default()
+    };
+    chat.summarizer
+        .borrow_mut()
+        .answers
+        .extend(vec![refused; 3]);
+    chat.host.engine.conversation.records.own.fold_off = true;
+    chat.ask("Go on.");
+    assert_eq!(
+        [(); 2].map(|()| chat.refuse(refusal(UNKNOWN_WORDS)).retry),
+        [true, false]
+    );
+    chat.host.finish_calls();
+    chat.host.append(Body::TurnEnd);
+
+    chat.host.route.model.model = working;
+    chat.turn("beta", 14);
+    assert!(chat.shown().contains(NOTES));
+}
+
+#[test]
 fn a_refusal_that_is_not_about_size_changes_nothing() {
     let no_money = Failure {
         status: Some(402),
         ..refusal("Insufficient Balance")
     };
-    for (steps, failure) in [(40, no_money), (2, refusal(UNKNOWN_WORDS))] {
+    for (steps, failure) in [
+        (40, no_money),
+        (40, refusal("User location is not supported.")),
+        (2, refusal(UNKNOWN_WORDS)),
+    ] {
         let mut chat = mid_turn(200_000, steps);
         assert!(!chat.refuse(failure).retry && chat.receipts().is_empty());
     }

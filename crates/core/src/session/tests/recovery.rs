@@ -126,7 +126,7 @@ fn a_rescue_for_a_model_that_refuses_everything_gets_notes_from_the_next() {
     chat.summarizer
         .borrow_mut()
         .answers
-        .extend(vec![refused; 3]);
+        .extend(vec![refused; 2]);
     chat.host.engine.conversation.records.own.fold_off = true;
     chat.ask("Go on.");
     assert_eq!(

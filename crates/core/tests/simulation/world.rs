@@ -47,7 +47,7 @@ pub struct World {
 pub fn run(seed: u64) -> Tally {
     let calls = Rc::new(Cell::new(0));
     let mut world = World::new(seed, calls.clone());
-    let is_long = world.random.u8(..10) == 0;
+    let is_long = world.random.u8(..7) == 0;
     world.choose_model(is_long);
     for _ in 0..world.random.u32(3..10) {
         world.play_turn(if is_long { 30 } else { 12 });

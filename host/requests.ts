@@ -100,7 +100,7 @@ export class Requests {
     for await (const chunk of messages ? ctx.llm.stream({ ...options, messages }) : next()) {
       this.#firstChunkMs ??= Math.max(0, Date.now() - started)
       usage = chunk.usage ?? usage
-      const failure = await this.#review(chunk, usage)
+      const failure = chunk.reason && (await this.#review(chunk, usage))
       if (failure) return yield failed(failure)
       yield chunk
     }

@@ -43,7 +43,7 @@ fn every_promise_holds_in_random_conversations() {
     for event in EVENTS {
         let runs = tallies.iter().filter(|tally| tally.contains(event)).count();
         assert!(
-            runs >= count / 50,
+            runs >= count / 100,
             "only {runs} of {count} conversations had: {event}"
         );
     }

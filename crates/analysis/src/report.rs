@@ -147,7 +147,7 @@ pub struct CheckpointView {
 }
 
 pub fn gauge(next: &NextRequest, activity: Activity) -> Gauge {
-    let (used, trigger) = (next.theirs(next.size()), next.theirs(next.limits.trigger));
+    let (used, trigger) = (next.theirs(next.size()), next.limits.provider_trigger);
     Gauge {
         used,
         window: next.limits.window,

@@ -249,6 +249,7 @@ mod tests {
             reserve: ProviderTokens(16_000),
             ceiling: Tokens(120_000),
             trigger: TRIGGER,
+            provider_trigger: ProviderTokens(TRIGGER.0),
             fixed: Tokens(10_000),
             retain: RETAIN,
             learned: None,

@@ -30,6 +30,8 @@ pub struct Limits {
     pub ceiling: Tokens,
     /// Where a summary is due.
     pub trigger: Tokens,
+    /// The same for the user to read. Converting `trigger` back could miss a set figure by a token.
+    pub provider_trigger: ProviderTokens,
     /// The system prompt and the tools.
     pub fixed: Tokens,
     /// The tail that an automatic summary leaves.
@@ -75,13 +77,16 @@ impl Limits {
         let threshold = policy
             .threshold_tokens
             .unwrap_or(window.share(policy.threshold_ratio));
-        let mut trigger = profile
-            .scale
-            .ours(threshold.min(capacity - headroom).min(ceiling));
+        let mut provider_trigger = threshold.min(capacity - headroom).min(ceiling);
+        let mut trigger = profile.scale.ours(provider_trigger);
         let mut ceiling = profile.scale.ours(ceiling);
         if let Some(most) = most_for_adapter(route, reserve, log) {
             ceiling = ceiling.min(fixed + most);
-            trigger = trigger.min(fixed + most.share(1.0 - 2.0 * TRIGGER_MARGIN));
+            let most_trigger = fixed + most.share(1.0 - 2.0 * TRIGGER_MARGIN);
+            if most_trigger < trigger {
+                trigger = most_trigger;
+                provider_trigger = profile.scale.theirs(trigger);
+            }
         }
         let retain = profile.scale.ours(
             policy
@@ -98,6 +103,7 @@ impl Limits {
             reserve,
             ceiling,
             trigger,
+            provider_trigger,
             fixed,
             retain,
             learned,

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::marks::Mark;
-use crate::model::{Kind, Method, Trigger};
+use crate::model::{Kind, Method, ProviderTokens, Trigger, Usage};
 use crate::session::{Command, Input, Moment};
 use crate::testing::{Chat, NOTES};
 
@@ -27,6 +27,21 @@ fn a_short_conversation_is_left_alone() {
         chat.history().surface().all(|node| node.is_original())
             && chat.summary_requests().is_empty()
     );
+}
+
+#[test]
+fn a_set_trigger_is_reported_exactly_whatever_the_tokenizer() {
+    for reported in 20..40 {
+        let mut chat = Chat::with(100_000, json!({ "thresholdTokens": 40_000 }));
+        chat.ask("Hello, and how is the tide today?");
+        chat.usage = Some(Usage {
+            miss: ProviderTokens(reported),
+            ..Usage::default()
+        });
+        chat.close("High.");
+        let limits = chat.host.engine.conversation.next_request().limits;
+        assert_eq!(limits.provider_trigger, ProviderTokens(40_000));
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module'
 import { isCutShort } from './elf.ts'
 import type { HostMessage } from './generated/HostMessage.ts'
 import type { Manifest } from './generated/Manifest.ts'
+import { WITHOUT_CORE } from './tell.ts'
 
 export interface NativeEngine {
   send(events: string, envelope?: string, texts?: Buffer[]): Promise<string>
@@ -44,16 +45,16 @@ export function loadCore(): Core {
   const platform = `${process.platform}-${process.arch}${usesMusl() ? '-musl' : ''}`
   try {
     const path = require.resolve(`../prebuilt/${platform}/tideline.node`)
-    if (isCutShort(path)) throw new Error('the file is cut short; install the plugin again')
+    if (isCutShort(path)) throw new Error(WITHOUT_CORE.cutShort)
     const addon = require(path) as Addon
     const manifest = JSON.parse(addon.manifest()) as Manifest
     const { version } = require('../package.json') as { version: string }
-    if (manifest.version !== version) throw new Error(`it is version ${manifest.version}, not ${version}`)
+    if (manifest.version !== version) throw new Error(WITHOUT_CORE.otherVersion(manifest.version, version))
     return { addon, manifest, home: addon.home(), describe: (message) => addon.describe(JSON.stringify(message)) }
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException
     const reason =
       code === 'MODULE_NOT_FOUND' ? 'this package has none; install from source to build one' : message.split('\n')[0]
-    throw new Error(`its native addon for ${platform} did not load (${reason})`, { cause })
+    throw new Error(WITHOUT_CORE.notLoaded(platform, reason ?? ''), { cause })
   }
 }

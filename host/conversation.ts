@@ -3,6 +3,7 @@
 import { once } from 'node:events'
 import type { Core } from './addon.ts'
 import { Channel } from './channel.ts'
+import { readFiles } from './dsh/files.ts'
 import { StaleEdit, logPath, write } from './dsh/log.ts'
 import { chosenConfig, describe, running } from './dsh/route.ts'
 import type { Agent, CallConfig, Context } from './dsh/types.ts'
@@ -99,7 +100,7 @@ export class Conversation {
   /** From here on, DSH's own engine compacts this conversation. */
   fail(error: unknown): void {
     if (this.fault !== undefined) return
-    this.fault = `Tideline has stopped for this conversation, and DSH's own compaction is in charge: ${String(error)}`
+    this.fault = this.#environment.core.describe({ kind: 'stopped', cause: String(error) })
     this.acting = false
     if (!this.#isClosing) this.#environment.warn(this.fault)
     for (const { controller } of this.#calls.values()) controller.abort()
@@ -113,7 +114,7 @@ export class Conversation {
     for (const { controller } of calls) controller.abort()
     await Promise.all(calls.map((call) => call.answered))
     await this.#queue
-    this.fail('the conversation was closed')
+    this.fail(this.#environment.core.describe({ kind: 'closed' }))
     await this.#channel.close()
   }
 
@@ -176,6 +177,8 @@ export class Conversation {
         return void this.#calls.get(effect.id)?.controller.abort()
       case 'describe':
         return void (await this.#exchange({ kind: 'described', route: await describe(ctx, effect.model) }))
+      case 'readFiles':
+        return void (await this.#exchange({ kind: 'filesRead', disk: await readFiles(ctx, this.agent, effect) }))
       // These concern the request at hand, so whoever sent the boundary acts on them.
       case 'add':
       case 'await':

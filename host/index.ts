@@ -7,12 +7,12 @@ import type { Context } from './dsh/types.ts'
 import { offerExcuse } from './offers.ts'
 import { Plugin } from './plugin.ts'
 import { offerRoutes } from './routes.ts'
-import { tell } from './tell.ts'
+import { WITHOUT_CORE, tell } from './tell.ts'
 
 function load(): Core | Error {
   try {
     const missing = missingExports()
-    return missing.length > 0 ? new Error(`this DSH lacks ${missing.join(', ')}`) : loadCore()
+    return missing.length > 0 ? new Error(WITHOUT_CORE.lacks(missing)) : loadCore()
   } catch (error) {
     return error as Error
   }
@@ -33,7 +33,7 @@ export function apply(ctx: Context, config: unknown): void {
     plugin.start()
     offerRoutes(plugin)
   } catch (error) {
-    const excuse = `Tideline is off, and DSH's own compaction stays in charge: ${(error as Error).message}`
+    const excuse = WITHOUT_CORE.off((error as Error).message)
     tell(excuse)
     offerExcuse(ctx, excuse)
   }

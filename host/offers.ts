@@ -5,6 +5,7 @@ import type { Agent, Block, CommandResult, Context, Fiber, Invocation, ToolExecu
 import type { Offer } from './generated/Offer.ts'
 import type { Reply } from './generated/Reply.ts'
 import { operate } from './operate.ts'
+import { WITHOUT_CORE } from './tell.ts'
 import type { Services } from './services.ts'
 
 type Content = Omit<Reply & { kind: 'content' }, 'kind'>
@@ -43,7 +44,7 @@ export function onNewAgent(ctx: Context, offer: (agent: Agent) => unknown): void
 export function offerExcuse(ctx: Context, text: string): void {
   const status = {
     name: 'context-status',
-    description: 'Show why Tideline is off',
+    description: WITHOUT_CORE.statusHint,
     handler: async () => ({ kind: 'error', text }) as const,
   }
   const offer = (agent: Agent): void => {
@@ -65,7 +66,9 @@ export function offerTools(plugin: Services, agent: Agent): Fiber {
           .conversationOf(caller.agent ?? agent)
           .send({ kind: 'tool', name: tool.name, args: args ?? {} })
         if (reply?.kind !== 'content')
-          throw new Error(reply?.kind === 'refusal' ? reply.failure.message : 'The arguments nest too deep.')
+          throw new Error(
+            reply?.kind === 'refusal' ? reply.failure.message : plugin.core.describe({ kind: 'argumentsTooDeep' }),
+          )
         return { text: reply.text, images: reply.images, stamp: reply.stamp }
       }
       claim(plugin, { tool: tool.name }, tools.get(tool.name, agent), () =>

@@ -168,7 +168,7 @@ export class Plugin implements Services {
       return served.conversation.fault === undefined ? await work(served) : undefined
     } catch (error) {
       if (served) served.conversation.fail(error)
-      else this.warn(`Tideline cannot serve session ${agent.session.id}: ${String(error)}`)
+      else this.#tell({ kind: 'cannotServe', session: agent.session.id, cause: String(error) })
       return undefined
     }
   }

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import type { Context } from './dsh/types.ts'
+import type { HostMessage } from './generated/HostMessage.ts'
 import type { Operation } from './generated/Operation.ts'
 import type { Outcome } from './generated/Outcome.ts'
 import { operate } from './operate.ts'
@@ -20,8 +21,11 @@ type Body = Record<string, unknown>
 class Refusal extends Error {
   readonly status: number
 
-  constructor(status: number, message: string) {
-    super(message)
+  readonly reason: HostMessage
+
+  constructor(status: number, reason: HostMessage) {
+    super(reason.kind)
+    this.reason = reason
     this.status = status
   }
 }
@@ -65,7 +69,11 @@ export function offerRoutes(plugin: Plugin): void {
         try {
           return Response.json(await handle(await bodyOf(request), request.signal))
         } catch (error) {
-          const outcome: Outcome = { kind: 'error', text: error instanceof Error ? error.message : String(error) }
+          const cause = error instanceof Error ? error.message : String(error)
+          const outcome: Outcome = {
+            kind: 'error',
+            text: error instanceof Refusal ? plugin.core.describe(error.reason) : cause,
+          }
           return Response.json(outcome, { status: error instanceof Refusal ? error.status : 500 })
         }
       }
@@ -92,7 +100,7 @@ function handlers(
       ]
       const operation = (body.operation ?? null) as Operation
       const conversation = await conversationOf(plugin, sessionId)
-      if (conversation.waiting.has(ticket)) throw new Refusal(409, 'This ticket is in use.')
+      if (conversation.waiting.has(ticket)) throw new Refusal(409, { kind: 'ticketInUse' })
       const outcome = operate(plugin, conversation, { kind: 'operate', ticket, operation }, signal)
       return READS.includes(operation?.kind) ? outcome : outcome.finally(() => changes.announce(sessionId))
     },
@@ -134,18 +142,18 @@ function handlers(
 
 async function bodyOf(request: Request): Promise<Body> {
   const bytes = Buffer.from(await request.arrayBuffer())
-  if (bytes.length > MOST_BODY_BYTES) throw new Refusal(413, `A request may have at most ${MOST_BODY_BYTES} bytes.`)
+  if (bytes.length > MOST_BODY_BYTES) throw new Refusal(413, { kind: 'requestTooLarge', most: MOST_BODY_BYTES })
   try {
     return { ...(JSON.parse(new TextDecoder().decode(bytes)) as Body) }
   } catch {
-    throw new Refusal(400, 'The request is not JSON.')
+    throw new Refusal(400, { kind: 'requestNotJson' })
   }
 }
 
 function idIn(body: Body, key: string): string {
   const id = body[key]
   if (typeof id !== 'string' || id === '' || id.length > MOST_ID_CHARS)
-    throw new Refusal(400, `${key} must be a string of 1 to ${MOST_ID_CHARS} characters.`)
+    throw new Refusal(400, { kind: 'badId', key, most: MOST_ID_CHARS })
   return id
 }
 
@@ -157,6 +165,6 @@ async function conversationOf(plugin: Plugin, sessionId: string): Promise<Return
       ?.resolveAgent(sessionId)
       .catch(() => {})
   const agent = plugin.ctx.agents.get(sessionId)
-  if (!agent) throw new Refusal(404, 'There is no such conversation.')
+  if (!agent) throw new Refusal(404, { kind: 'noSuchConversation' })
   return plugin.conversationOf(agent)
 }

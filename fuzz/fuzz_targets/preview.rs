@@ -2,15 +2,8 @@
 
 #![no_main]
 
-use tideline_text::preview::{self, Content, FAILING_LOG_CHARS, Shape};
+use tideline_text::preview::{self, Purpose, Shape};
 
-const STRUCTURED: [Content; 5] = [
-    Content::FailingLog,
-    Content::Log,
-    Content::Json,
-    Content::Search,
-    Content::Listing,
-];
 const MARGIN_CHARS: usize = 60;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -20,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let limit = shape.head_chars + shape.tail_chars + MARGIN_CHARS;
     // The fuzzer favours short inputs, and those need no preview.
-    let text = &text.repeat(FAILING_LOG_CHARS / text.len().max(1) + 1);
+    let text = &text.repeat(6000 / text.len().max(1) + 1);
     let assert_within = |limit: usize, preview: String| {
         assert!(
             preview.encode_utf16().count() <= limit,
@@ -32,16 +25,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         );
     };
 
-    assert_within(limit, preview::plain(text, Some(412), shape));
-    for content in STRUCTURED
-        .into_iter()
-        .chain([preview::classify(text, false)])
-    {
-        let limit = if content == Content::FailingLog {
-            FAILING_LOG_CHARS
-        } else {
-            limit
-        };
-        assert_within(limit, preview::smart(text, content, Some(412), shape));
+    assert_within(limit, preview::plain(text, Some(412), shape).text);
+    for failed in [false, true] {
+        let purpose = Purpose { failed, ..Purpose::default() };
+        assert_within(limit, preview::telling(text, purpose, Some(412), limit).text);
+        if let Some(shown) = preview::without_noise(text, purpose, Some(412)) {
+            assert_within(text.len(), shown.text);
+        }
     }
 });

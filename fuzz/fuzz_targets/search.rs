@@ -25,7 +25,7 @@ fn search_in(text: &str, query: &str) {
         .filter_map(|regex| Query::parse(query, regex).ok())
     {
         let found = search::search(&query, &documents, HITS);
-        assert_eq!(found.hits.len(), found.total.min(HITS));
+        assert!(found.hits.len() <= found.total.min(HITS));
         for hit in found.hits {
             assert!(hit.score.is_finite());
             // Each line that a hit names can be recalled.

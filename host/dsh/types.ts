@@ -140,6 +140,11 @@ export interface Services {
       }): unknown
     }
   }
+  fs: {
+    resolve(path: string, options: { cwd?: string; signal: AbortSignal }): Promise<object>
+    stat(target: object, signal: AbortSignal): Promise<{ type: string; size?: number } | undefined>
+    readText(target: object, signal: AbortSignal): Promise<string>
+  }
   jobs: { list(caller: unknown): { id: string; kind: string; label: string; status: string }[] }
   llm: {
     resolveModelInfo(provider: string, model: string): Promise<ModelInfo>

@@ -16,4 +16,12 @@ score: number, matches: number,
 /**
  * Its best lines, with their numbers.
  */
-lines: Array<[number, string]>, };
+lines: Array<[number, string]>, 
+/**
+ * The lines around them.
+ */
+context: Array<[number, string]>, 
+/**
+ * Other messages that hold the same lines.
+ */
+also: Array<Handle>, };

@@ -16,4 +16,8 @@ hits: Array<Finding>,
 /**
  * How many results could be searched only as far as the log has them.
  */
-incomplete: number, };
+incomplete: number, 
+/**
+ * Whether no message has all the words, so that these are only the closest.
+ */
+isPartial: boolean, };

@@ -3,4 +3,4 @@
 /**
  * What a setting holds.
  */
-export type SettingKind = "boolean" | "ratio" | "integer" | "choice" | "text" | "policies";
+export type SettingKind = "boolean" | "ratio" | "integer" | "choice" | "text" | "list" | "policies";

@@ -2,6 +2,7 @@
 import type { CallFault } from "./CallFault.ts";
 import type { Entry } from "./Entry.ts";
 import type { FullText } from "./FullText.ts";
+import type { Handle } from "./Handle.ts";
 import type { Kind } from "./Kind.ts";
 import type { Notes } from "./Notes.ts";
 import type { PinKey } from "./PinKey.ts";
@@ -24,6 +25,14 @@ pins?: Array<PinKey>,
  * The files whose whole text it holds.
  */
 wholeFiles?: Array<string>, entries?: Array<Entry>, 
+/**
+ * The bytes, from and to, of each line that stands for text which was left out.
+ */
+markers?: Array<[number, number]>, 
+/**
+ * On a look-up: the originals that it opened, or its best hit.
+ */
+found?: Array<Handle>, 
 /**
  * A checkpoint's notes, uncut.
  */

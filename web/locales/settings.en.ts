@@ -21,6 +21,7 @@ export const settingsEn: Record<keyof typeof settingsZh, string> = {
   'settings.range.integer': 'a whole number from {min} to {max}',
   'settings.range.choice': 'one of the choices',
   'settings.range.text': 'at most {max} characters',
+  'settings.range.list': 'a list of texts, with at most {max} characters in all',
   'settings.range.policies': 'at most {max} entries',
 
   'unmarked.turns': '{count} unmarked turns',
@@ -81,6 +82,9 @@ export const settingsEn: Record<keyof typeof settingsZh, string> = {
   'setting.summarizationModel.rule': 'set together with the provider',
   'setting.modelPolicies': 'Settings per model',
   'setting.modelPolicies.hint': 'A window, prices or other settings for one model.',
+  'setting.keepWhole': 'Never preview',
+  'setting.keepWhole.hint':
+    'Tools or commands whose results stay whole while they fit, one to a line. * stands for anything: kubectl get *',
   'setting.previewThresholdRatio': 'Start previews at',
   'setting.previewThresholdRatio.hint': 'No result is cut until this share of the window is used.',
   'setting.pruneThresholdChars': 'Size of a large result',

@@ -19,6 +19,7 @@ export const settingsZh = {
   'settings.range.integer': '{min} 到 {max} 之间的整数',
   'settings.range.choice': '列出的选项之一',
   'settings.range.text': '不超过 {max} 个字符',
+  'settings.range.list': '文字列表，总共不超过 {max} 个字符',
   'settings.range.policies': '不超过 {max} 条',
 
   'unmarked.turns': '{count} 个未标记的轮次',
@@ -79,6 +80,8 @@ export const settingsZh = {
   'setting.summarizationModel.rule': '与总结所用的提供方同时填写',
   'setting.modelPolicies': '按模型设置',
   'setting.modelPolicies.hint': '为单个模型指定窗口、价格或其他设置。',
+  'setting.keepWhole': '不做预览',
+  'setting.keepWhole.hint': '这些工具或命令的结果只要放得下就完整保留，每行一个。* 代表任意内容，如 kubectl get *',
   'setting.previewThresholdRatio': '预览起点',
   'setting.previewThresholdRatio.hint': '窗口占用达到此比例之前，不截短任何结果。',
   'setting.pruneThresholdChars': '过大结果的界限',

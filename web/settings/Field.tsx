@@ -25,16 +25,21 @@ export function labelOf(t: Translate, key: string): string {
   return wording(t, `setting.${key}`, key)
 }
 
+function textOf(value: unknown, kind: SettingInfo['kind']): string {
+  if (kind === 'list' && Array.isArray(value)) return value.join('\n')
+  return typeof value === 'object' ? JSON.stringify(value) : String(value)
+}
+
 export function Field({ info, value, error, onChange, children }: Props): ReactNode {
   const t = useTranslate()
   const id = useId()
   const { key, kind, choices } = info
   const isSet = value !== undefined && value !== null
-  const text = isSet ? (typeof value === 'object' ? JSON.stringify(value) : String(value)) : ''
+  const text = isSet ? textOf(value, kind) : ''
   const shared = { id, name: key, 'aria-describedby': `${id}-hint ${id}-error`, 'aria-invalid': error !== undefined }
   const onType = ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement>): void =>
     onChange(target.value || undefined)
-  const isLong = key === 'instructions'
+  const isLong = key === 'instructions' || kind === 'list'
 
   let control = <Input {...shared} value={text} placeholder={String(info.default ?? '')} onChange={onType} />
   if (isLong) control = <TextArea {...shared} value={text} onChange={onType} />

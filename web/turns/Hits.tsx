@@ -42,7 +42,7 @@ export function Hits({ query, onShowTurn }: { query: string; onShowTurn(turn: nu
 }
 
 function Hit({
-  hit: { handle, turn, lines },
+  hit: { handle, turn, lines, context },
   query,
   onShowTurn,
 }: {
@@ -72,7 +72,15 @@ function Hit({
       {isWhole ? (
         <Original handle={handle} />
       ) : (
-        <Verbatim label={`#${handle}`}>{highlighted(lines.map(([, line]) => line).join('\n'), query)}</Verbatim>
+        <Verbatim label={`#${handle}`}>
+          {highlighted(
+            [...lines, ...context]
+              .sort(([a], [b]) => a - b)
+              .map(([, line]) => line)
+              .join('\n'),
+            query,
+          )}
+        </Verbatim>
       )}
     </div>
   )

@@ -5,7 +5,9 @@ use std::ops::AddAssign;
 use serde::Serialize;
 use tideline_core::follower::Step;
 use tideline_core::marks::{self, Mark, Records, View};
-use tideline_core::model::{Handle, History, Node, ProviderTokens, Trigger, Turns, Usage};
+use tideline_core::model::{
+    CallFault, Handle, History, Node, ProviderTokens, Trigger, Turns, Usage,
+};
 use tideline_core::session::Conversation;
 
 use crate::ledger::{Charge, Spend, charge_of, charges};
@@ -78,8 +80,20 @@ pub struct AuditedCompaction {
 pub struct Discarded {
     /// When the call ended.
     pub time: u64,
-    pub reason: String,
+    #[serde(serialize_with = "in_words")]
+    pub reason: DiscardReason,
     pub spend: Spend,
+}
+
+#[derive(Clone, Debug, derive_more::Display)]
+pub enum DiscardReason {
+    Failed(CallFault),
+    #[display("no checkpoint has needed it")]
+    Unneeded,
+}
+
+fn in_words<S: serde::Serializer>(reason: &DiscardReason, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(reason)
 }
 
 /// Text in a checkpoint that can only have come from excluded turns.
@@ -115,10 +129,10 @@ pub fn audit(conversation: &Conversation) -> Audit {
         .map(|call| Discarded {
             time: call.at,
             spend: Spend::of(&call.model, call.usage, &conversation.settings),
-            reason: call.failure.as_ref().map_or(
-                "no checkpoint has needed it".to_owned(),
-                ToString::to_string,
-            ),
+            reason: call
+                .failure
+                .clone()
+                .map_or(DiscardReason::Unneeded, DiscardReason::Failed),
         });
     let compactions = compactions(&conversation.log.history).into_iter();
     let compactions = compactions

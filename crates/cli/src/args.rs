@@ -204,12 +204,18 @@ pub struct Preview {
     /// Keep only the head and the tail, whatever the content
     #[arg(long)]
     pub plain: bool,
-    /// Characters for the head. With the tail, it sets the size of any preview
-    #[arg(long, value_name = "CHARS", default_value_t = tideline_text::preview::Shape::default().head_chars)]
-    pub head: usize,
-    /// Characters for the tail
-    #[arg(long, value_name = "CHARS", default_value_t = tideline_text::preview::Shape::default().tail_chars)]
-    pub tail: usize,
+    /// The command that wrote the text. What it prints in order to be read stays whole
+    #[arg(long, value_name = "COMMAND")]
+    pub command: Option<String>,
+    /// What the text is wanted for. Lines that match are kept first
+    #[arg(long, value_name = "WORDS")]
+    pub request: Option<String>,
+    /// Characters for the head. With the tail, it sets the size of any preview [default with --plain: 1792]
+    #[arg(long, value_name = "CHARS")]
+    pub head: Option<usize>,
+    /// Characters for the tail [default with --plain: 448]
+    #[arg(long, value_name = "CHARS")]
+    pub tail: Option<usize>,
 }
 
 fn assignment(text: &str) -> Result<(String, serde_json::Value), String> {

@@ -10,7 +10,7 @@ use crate::lookup::Recall;
 use crate::marks::Mark;
 use crate::model::{
     Action, Body, Call, Failure, Handle, History, Kind, Message, Model, Node, ProviderTokens,
-    Receipt, Role, SessionInfo, Shell, Stamp, Status, TaskLink, Todo, ToolResult, Usage,
+    Receipt, Role, SessionInfo, Shell, Status, TaskLink, Todo, ToolResult, Usage,
 };
 use crate::policy::Settings;
 use crate::provider::Route;
@@ -297,7 +297,7 @@ impl Chat {
             tool("recall", &[("id", id)], Action::Lookup),
             &page.to_string(),
             |message| {
-                message.stamp = Some(Box::new(Stamp::new(Kind::Lookup, page.sources)));
+                message.stamp = Some(Box::new(page.stamp()));
             },
         )
     }

@@ -35,3 +35,6 @@ pub fn baseline(route: &Route) -> Baseline {
         summary: SUMMARY,
     }
 }
+
+/// About the most of one result that DSH shows the model. Of a longer one it keeps the two ends.
+pub const MOST_RESULT_BYTES: usize = 50_000;

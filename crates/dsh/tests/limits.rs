@@ -13,8 +13,7 @@ const HUGE_BYTES: usize = if cfg!(debug_assertions) {
 } else {
     32 << 20
 };
-const PREVIEW_CHARS: usize = 2_300;
-const FAILING_PREVIEW_CHARS: usize = 6_000;
+const PREVIEW_CHARS: usize = 12_000;
 const PAGE_BYTES: usize = 40_000;
 const DEEP: usize = 100_000;
 
@@ -127,7 +126,7 @@ fn a_huge_log_is_cut_around_its_error_and_stays_searchable() {
     let mut log = huge("Compiling another module of the app\n");
     log.insert_str(log.len() / 72 * 36, "error: the keel is missing\n");
     let mut plugin = after(log + "[exit code: 1]");
-    assert!(assert_cut(&mut plugin, FAILING_PREVIEW_CHARS).contains("the keel is missing"));
+    assert!(assert_cut(&mut plugin, PREVIEW_CHARS).contains("the keel is missing"));
     assert!(
         tool(&mut plugin, "search_history", json!({ "query": "keel" }))
             .unwrap()

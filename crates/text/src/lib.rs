@@ -5,7 +5,8 @@
 //! | [`cut`] | Cuts that never split a character |
 //! | [`tokens`] | Token counts |
 //! | [`secrets`] | Masking credentials |
-//! | [`names`] | Identifiers, file names and declarations |
+//! | [`names`] | Identifiers and file names |
+//! | [`source`] | Declarations and blocks of code |
 //! | [`page`] | Exact paging |
 //! | [`search`] | Ranked search |
 //! | [`preview`] | Short stand-ins for large output |
@@ -16,4 +17,5 @@ pub mod page;
 pub mod preview;
 pub mod search;
 pub mod secrets;
+pub mod source;
 pub mod tokens;

@@ -22,18 +22,7 @@ pub fn find(text: &str) -> impl Iterator<Item = &str> {
         })
 }
 
-/// As [`find`], and anything else that could be a file's name: people write `main.rs` without a folder.
-pub fn find_loosely(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.'));
-    find(text).chain(
-        words
-            .map(|word| word.trim_end_matches('.'))
-            .filter(|word| is_file_name(word)),
-    )
-}
-
-/// Whether a name from [`find`] is a file's.
-pub fn is_file_name(name: &str) -> bool {
+fn is_file_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(stem, extension)| {
         (2..=80).contains(&stem.len())
             && (1..=5).contains(&extension.len())
@@ -50,37 +39,6 @@ fn is_identifier(word: &str) -> bool {
     IDENTIFIER_BYTES.contains(&word.len()) && word.as_bytes().windows(2).any(is_joint)
 }
 
-/// Whether `line` declares `name`, in the words of the common languages.
-pub fn declares(line: &str, name: &str) -> bool {
-    const KEYWORDS: &[&str] = &[
-        "fn",
-        "func",
-        "function",
-        "def",
-        "class",
-        "struct",
-        "enum",
-        "trait",
-        "interface",
-        "type",
-        "const",
-        "static",
-    ];
-    let Some((before, after)) = line.split_once(name) else {
-        return false;
-    };
-    let last_word = before.split_whitespace().next_back().unwrap_or_default();
-    let is_local = matches!(last_word, "const" | "static") && line.starts_with([' ', '\t']);
-    let is_method = after.starts_with('(')
-        && line.trim_end().ends_with('{')
-        && !before.contains(['=', '.', '!'])
-        && !matches!(
-            before.split_whitespace().next(),
-            Some("if" | "for" | "while" | "switch" | "return")
-        );
-    KEYWORDS.contains(&last_word) && !is_local || is_method
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,18 +51,6 @@ mod tests {
         assert_eq!(
             found,
             ["parseConfig", "load-all.ts", "ec61f9f9", "MAX_SIZE"]
-        );
-    }
-
-    #[test]
-    fn a_use_is_not_a_declaration() {
-        assert!(
-            declares("export function parseConfig(a) {", "parseConfig")
-                && declares("  async loadAll() {", "loadAll")
-        );
-        assert!(
-            !declares("  const x = parseConfig(a)", "parseConfig")
-                && !declares("  if (loadAll()) {", "loadAll")
         );
     }
 }

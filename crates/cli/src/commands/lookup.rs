@@ -146,9 +146,13 @@ pub fn search(context: &Context, args: &Search) -> Result<Verdict> {
                     (DIM, identity.short()),
                     (PLAIN, " "),
                     (BOLD, &answer.heading),
+                    (DIM, &answer.repeats()),
                 ]);
-                for (number, line) in &answer.lines {
-                    page.styled(&[(DIM, &format!("{number:>6}  ")), (PLAIN, line)]);
+                for (number, is_match, line) in answer.passage() {
+                    page.styled(&[
+                        (DIM, &format!("{number:>6}  ")),
+                        (if is_match { PLAIN } else { DIM }, line),
+                    ]);
                 }
             }
         })?;

@@ -4,7 +4,11 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::json;
-use tideline_text::preview::{self, Shape};
+use tideline_core::model::{Action, Model, Shell, Tokens};
+use tideline_core::plan::{Output, Previewer};
+use tideline_core::policy::Settings;
+use tideline_dsh::stock;
+use tideline_text::preview;
 
 use super::{Context, Verdict};
 use crate::args::Preview;
@@ -21,22 +25,40 @@ pub fn run(context: &Context, args: &Preview) -> Result<Verdict> {
     // A stray byte in a build log is no reason to withhold its preview.
     let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{feff}');
-    let (content, shape) = (
-        preview::classify(text, args.failed),
-        Shape {
-            head_chars: args.head,
-            tail_chars: args.tail,
-        },
-    );
-    let shown = if args.plain {
-        preview::plain(text, None, shape)
-    } else {
-        preview::smart(text, content, None, shape)
+    let action = args.command.as_deref().map_or(Action::Other, |command| {
+        Action::Shell(Shell::read(command.into(), ""))
+    });
+    let output = Output {
+        text,
+        shown_by_host: text.len().min(stock::MOST_RESULT_BYTES),
+        action: &action,
+        holds_reading: false,
+        failed: args.failed,
+        request: args.request.as_deref().unwrap_or_default(),
+        is_wanted_whole: false,
+        handle: None,
     };
+    let mut previewer = Previewer::new(&Settings::default().policy(&Model::default()), Tokens::MAX);
+    previewer.shape.head_chars = args.head.unwrap_or(previewer.shape.head_chars);
+    previewer.shape.tail_chars = args.tail.unwrap_or(previewer.shape.tail_chars);
+    let shown = if args.plain {
+        Some(preview::plain(text, None, previewer.shape))
+    } else if args.head.is_some() || args.tail.is_some() {
+        Some(
+            Previewer {
+                room: Tokens::ZERO,
+                ..previewer
+            }
+            .within_budget(output),
+        )
+    } else {
+        previewer.preview(output)
+    };
+    let shown = shown.map_or_else(|| text.to_owned(), |shown| shown.text);
     let is_cut = shown != text;
 
     if context.console.is_json || std::io::stdout().is_terminal() {
-        let kind = format!("{content:?}");
+        let kind = format!("{:?}", preview::classify(text, args.failed));
         let kind = kind[..1].to_lowercase() + &kind[1..];
         let report = json!({ "content": kind, "isCut": is_cut, "characters": text.chars().count(), "preview": shown });
         context

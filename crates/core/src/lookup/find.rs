@@ -1,19 +1,21 @@
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use tideline_text::cut;
-use tideline_text::search::{self, Document, Query};
+use tideline_text::search::{Hit, Query, Searcher};
 
 use super::{LookupError, Original, OutputStore, heading, text_or_number};
 use crate::marks::{View, parse_turns};
-use crate::model::{Action, Handle, History, Lifetime, Node, Role, Sources, Span, Turns};
+use crate::model::{
+    Action, Handle, History, Kind, Lifetime, Node, NodeId, Role, Sources, Span, Stamp, Turns,
+};
 use crate::render::frame;
 
 const USUAL_HITS: usize = 8;
 const MOST_HITS: usize = 50;
+const MOST_REPEATS: usize = 5;
 
 /// The arguments of a search. An empty filter lets everything through.
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -50,8 +52,21 @@ pub struct Findings {
     pub hits: Vec<Finding>,
     /// How many results could be searched only as far as the log has them.
     pub incomplete: usize,
+    /// Whether no message has all the words, so that these are only the closest.
+    #[serde(rename = "isPartial")]
+    pub is_partial: bool,
     #[serde(skip)]
     pub sources: Sources,
+}
+
+impl Findings {
+    pub fn stamp(&self) -> Stamp {
+        let found = self.hits.iter().take(1).map(|best| best.handle).collect();
+        Stamp {
+            found,
+            ..Stamp::new(Kind::Lookup, self.sources.clone())
+        }
+    }
 }
 
 /// A message that matches.
@@ -66,6 +81,10 @@ pub struct Finding {
     pub matches: usize,
     /// Its best lines, with their numbers.
     pub lines: Vec<(usize, String)>,
+    /// The lines around them.
+    pub context: Vec<(usize, String)>,
+    /// Other messages that hold the same lines.
+    pub also: Vec<Handle>,
 }
 
 /// Searches the originals that the view admits.
@@ -80,68 +99,99 @@ pub fn find(
     let candidates = history
         .all_originals()
         .filter(|node| filter.admits(history, node) && !view.hides(node));
-    let searched: Vec<(&Node, f32, Original)> = candidates
-        .filter_map(|node| {
-            Some((
-                node,
-                weight(history, node)?,
-                worth_holding(Original::of(node, outputs), &query),
-            ))
-        })
-        .collect();
-    let documents: Vec<Document> = searched
-        .iter()
-        .map(|(node, weight, original)| Document {
-            text: searchable(history, node, &original.text),
-            weight: *weight,
-        })
-        .collect();
+    let (mut searcher, mut incomplete) = (Searcher::new(&query), 0);
+    for node in candidates {
+        let Some(weight) = weight(history, node) else {
+            continue;
+        };
+        let original = Original::of(node, outputs);
+        incomplete += usize::from(original.is_incomplete);
+        let text = if node.is_reply() {
+            searchable(history, node).into()
+        } else {
+            original.text
+        };
+        searcher.add(node.id.0, text, weight);
+    }
+    let found = searcher.finish(search.limit.unwrap_or(USUAL_HITS).clamp(1, MOST_HITS));
 
-    let found = search::search(
-        &query,
-        &documents,
-        search.limit.unwrap_or(USUAL_HITS).clamp(1, MOST_HITS),
-    );
-    let sources = found
+    let named = found
         .hits
         .iter()
-        .map(|hit| &searched[hit.index].0.sources)
-        .collect();
-    let hits = found.hits.into_iter().map(|hit| {
-        let node = searched[hit.index].0;
-        Finding {
-            handle: node.handle,
-            turn: node.turn,
-            heading: heading(history, node),
-            score: hit.score,
-            matches: hit.matches,
-            lines: hit
-                .lines
-                .into_iter()
-                .map(|line| (line.number, line.text))
-                .collect(),
-        }
-    });
-    let incomplete = searched
-        .iter()
-        .filter(|(_, _, original)| original.is_incomplete)
-        .count();
+        .flat_map(|hit| hit.also.iter().chain([&hit.index]));
     Ok(Findings {
         total: found.total,
-        hits: hits.collect(),
         incomplete,
-        sources,
+        is_partial: found.is_partial,
+        sources: named
+            .map(|&index| &history[NodeId(index)].sources)
+            .collect(),
+        hits: found
+            .hits
+            .into_iter()
+            .map(|hit| finding(history, hit))
+            .collect(),
     })
 }
 
-/// A stored text may have many megabytes, so one that does not match is let go before the next is read.
-fn worth_holding<'a>(mut original: Original<'a>, query: &Query) -> Original<'a> {
-    if let Cow::Owned(text) = &original.text
-        && search::search(query, &[Document { text, weight: 1.0 }], 1).total == 0
-    {
-        original.text = Cow::Borrowed("");
+fn finding(history: &History, hit: Hit) -> Finding {
+    let node = &history[NodeId(hit.index)];
+    let lines = |is_match: bool| {
+        let lines = hit.lines.iter().filter(|line| line.is_match == is_match);
+        lines.map(|line| (line.number, line.text.clone())).collect()
+    };
+    Finding {
+        handle: node.handle,
+        turn: node.turn,
+        heading: heading(history, node),
+        score: hit.score,
+        matches: hit.matches,
+        lines: lines(true),
+        context: lines(false),
+        also: hit
+            .also
+            .iter()
+            .map(|&index| history[NodeId(index)].handle)
+            .collect(),
     }
-    original
+}
+
+impl Finding {
+    /// Its lines and their context in order, each with its number and whether it matches.
+    pub fn passage(&self) -> Vec<(usize, bool, &str)> {
+        let matching = self
+            .lines
+            .iter()
+            .map(|(number, line)| (*number, true, line.as_str()));
+        let mut passage: Vec<_> = matching
+            .chain(
+                self.context
+                    .iter()
+                    .map(|(number, line)| (*number, false, line.as_str())),
+            )
+            .collect();
+        passage.sort_by_key(|(number, ..)| *number);
+        passage
+    }
+
+    /// Names the messages that hold the same lines, if there are any.
+    pub fn repeats(&self) -> String {
+        let named: Vec<String> = self
+            .also
+            .iter()
+            .take(MOST_REPEATS)
+            .map(Handle::to_string)
+            .collect();
+        match self.also.len() {
+            0 => String::new(),
+            1..=MOST_REPEATS => format!(" · same in {}", named.join(", ")),
+            all => format!(
+                " · same in {} and {} more",
+                named.join(", "),
+                all - MOST_REPEATS
+            ),
+        }
+    }
 }
 
 struct Filter<'a> {
@@ -210,7 +260,8 @@ fn weight(history: &History, node: &Node) -> Option<f32> {
 }
 
 /// Leaves out the calls of a reply that looked something up, or may be doing so now.
-fn searchable<'a>(history: &History, node: &Node, text: &'a str) -> &'a str {
+fn searchable<'a>(history: &History, node: &'a Node) -> &'a str {
+    let text = node.text();
     let Some(reply) = node.reply() else {
         return text;
     };
@@ -236,6 +287,9 @@ impl fmt::Display for Findings {
                 self.total
             )
         };
+        if self.is_partial {
+            text += "No message has all the words; these are the closest.\n";
+        }
         if self.incomplete > 0 {
             let count = self.incomplete;
             writeln!(
@@ -244,9 +298,19 @@ impl fmt::Display for Findings {
             )?;
         }
         for hit in &self.hits {
-            write!(text, "\n{} · {} match(es)\n", hit.heading, hit.matches)?;
-            for (number, line) in &hit.lines {
-                writeln!(text, "  {number}| {line}")?;
+            write!(
+                text,
+                "\n{} · {} match(es){}\n",
+                hit.heading,
+                hit.matches,
+                hit.repeats()
+            )?;
+            for (number, is_match, line) in hit.passage() {
+                writeln!(
+                    text,
+                    "  {number}{} {line}",
+                    if is_match { '|' } else { '-' }
+                )?;
             }
         }
         out.write_str(frame::defused(&text).trim_end())

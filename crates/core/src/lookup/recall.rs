@@ -9,11 +9,13 @@ use ts_rs::TS;
 
 use super::{LookupError, Original, OutputStore, heading, text_or_number};
 use crate::marks::{View, parse_turns};
-use crate::model::{Handle, History, Kind, Node, Sources, Tokens};
+use crate::model::{Handle, History, Kind, Node, Sources, Stamp, Tokens, Turn};
 pub use crate::policy::budgets::MOST_PAGE;
 
 /// Below the size at which the host would cut the page.
 const MOST_PAGE_BYTES: usize = 40_000;
+/// Enough for a step. The rest of a turn or a range was not asked for in particular.
+const MOST_FOUND: usize = 4;
 const INCOMPLETE: &str =
     " · the full text is no longer stored, so this is the part that the log has";
 
@@ -50,6 +52,18 @@ pub struct Recalled {
     pub is_incomplete: bool,
     #[serde(skip)]
     pub sources: Sources,
+    /// The first of its messages.
+    #[serde(skip)]
+    pub found: Vec<Handle>,
+}
+
+impl Recalled {
+    pub fn stamp(&self) -> Stamp {
+        Stamp {
+            found: self.found.clone(),
+            ..Stamp::new(Kind::Lookup, self.sources.clone())
+        }
+    }
 }
 
 impl fmt::Display for Recalled {
@@ -72,7 +86,11 @@ pub fn recall(
     let (mut title, whole) = match nodes[..] {
         [] => return Err(LookupError::Withheld(id)),
         [node] => (heading(history, node), Original::of(node, outputs)),
-        [first, .., last] => {
+        [first, ..] => {
+            let last = nodes
+                .iter()
+                .max_by_key(|node| node.handle)
+                .unwrap_or(&first);
             let title = format!(
                 "{} · turns {}-{} · messages up to {}",
                 first.handle, first.turn, last.turn, last.handle
@@ -126,6 +144,11 @@ pub fn recall(
         next_offset: shown.next_offset,
         images,
         is_incomplete: whole.is_incomplete,
+        found: nodes
+            .iter()
+            .take(MOST_FOUND)
+            .map(|node| node.handle)
+            .collect(),
         sources: nodes.iter().map(|node| &node.sources).collect(),
     })
 }
@@ -160,6 +183,18 @@ fn joined(history: &History, nodes: &[&Node], outputs: &dyn OutputStore) -> Orig
         text: Cow::Owned(text),
         is_incomplete,
     }
+}
+
+/// A turn's requests and its answer, then the steps between them, so that the first page has the point.
+fn gist_first<'a>(history: &'a History, turn: &Turn) -> Vec<&'a Node> {
+    let mut nodes: Vec<&Node> = history.spoken(turn.nodes).collect();
+    let answer = nodes
+        .iter()
+        .rfind(|node| node.is_reply())
+        .filter(|node| node.calls().is_empty())
+        .map(|node| node.id);
+    nodes.sort_by_key(|node| !node.is_request() && Some(node.id) != answer);
+    nodes
 }
 
 fn fitting_page(
@@ -203,7 +238,7 @@ fn resolve<'a>(history: &'a History, id: &str) -> Result<Vec<&'a Node>, LookupEr
         turns
             .iter()
             .filter_map(|&number| history.turn(number))
-            .flat_map(|turn| history.spoken(turn.nodes))
+            .flat_map(|turn| gist_first(history, turn))
             .collect()
     } else if let Some(word) = lowered.strip_prefix("step") {
         let original = history.original_of(node(word)?);

@@ -231,3 +231,44 @@ fn a_bad_id_is_told_apart_from_a_missing_one() {
         assert!(matches!(error(asked), LookupError::Id(_)), "{asked}");
     }
 }
+
+#[test]
+fn a_turn_opens_with_its_request_and_its_answer() {
+    let mut chat = Chat::new(200_000);
+    chat.turn("alpha", 30);
+    let page = chat
+        .host
+        .engine
+        .recall(&Recall {
+            id: "turn 1".into(),
+            ..Recall::default()
+        })
+        .unwrap();
+    let at = |words| page.text.find(words).unwrap();
+    assert!(
+        page.next_offset.is_some()
+            && at("Look into alpha") < at("That was alpha")
+            && at("That was alpha") < at("let alpha0")
+    );
+}
+
+#[test]
+fn a_hit_has_its_context_and_names_its_repeats() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Look.");
+    for _ in 0..3 {
+        chat.step(
+            crate::testing::read("a.toml"),
+            "[harbour]\ndraught = 11\nunit = \"metres\"\n",
+        );
+    }
+    let found = chat
+        .host
+        .engine
+        .search(&Search {
+            query: "draught".into(),
+            ..Search::default()
+        })
+        .unwrap();
+    insta::assert_snapshot!(found.to_string());
+}

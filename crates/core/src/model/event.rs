@@ -51,6 +51,8 @@ pub enum Body {
         usage: Option<Usage>,
     },
     Title(String),
+    /// Relative paths start from another folder from here on.
+    FolderChanged(String),
     /// Everything before this event was copied from another session.
     Inherited,
     Other,

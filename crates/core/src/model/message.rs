@@ -22,8 +22,22 @@ pub struct Message {
     pub stamp: Option<Box<Stamp>>,
     /// What it was derived from, besides its own turn and what its stamp says.
     pub origins: Vec<Origin>,
+    /// What the user said or approved in it, where it is not their own message.
+    pub user_words: Vec<UserWords>,
     /// The logged text held half of a surrogate pair, which providers refuse.
     pub ill_formed: bool,
+}
+
+/// Words that have the user's authority, though they came in a tool's result or a message of the host's.
+#[derive(Clone, Debug, PartialEq)]
+pub enum UserWords {
+    Goal(String),
+    /// The question is the model's.
+    Answer {
+        question: String,
+        answer: String,
+    },
+    ApprovedPlan(String),
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +106,7 @@ impl Message {
             replaces: None,
             stamp: None,
             origins: Vec::new(),
+            user_words: Vec::new(),
             ill_formed: false,
         }
     }

@@ -13,11 +13,11 @@ mod tool;
 mod units;
 
 pub use event::{Body, Event, Failure, FailureClass, Header, Model, SessionInfo, Usage};
-pub use history::{Counting, History, HistoryError, Node, ToolInvocation, Turn, Unit};
+pub use history::{Counting, FileText, History, HistoryError, Node, ToolInvocation, Turn, Unit};
 pub use ids::{Handle, NodeId, Position, Span};
-pub use message::{Image, Lifetime, Message, Reply, Role};
+pub use message::{Image, Lifetime, Message, Reply, Role, UserWords};
 pub use receipt::{CallFault, Method, Receipt, SkipReason, SkippedMark, Trigger};
-pub use shell::Shell;
+pub use shell::{Print, Shell};
 pub use sources::{Origin, Sources, Turns};
 pub use stamp::{Entry, FullText, Kind, Notes, PinKey, Stamp};
 pub use tool::{

@@ -35,6 +35,12 @@ pub fn relative<'a>(cwd: &str, path: &'a str) -> &'a str {
     inside.filter(|_| !cwd.is_empty()).unwrap_or(path)
 }
 
+/// Whether a resolved path is `other`, or lies in that folder.
+pub fn is_within(path: &str, other: &str) -> bool {
+    path.strip_prefix(other)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// The last part of a resolved path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

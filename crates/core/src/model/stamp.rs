@@ -26,6 +26,12 @@ pub struct Stamp {
     pub whole_files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Entry>,
+    /// The bytes, from and to, of each line that stands for text which was left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub markers: Vec<(usize, usize)>,
+    /// On a look-up: the originals that it opened, or its best hit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub found: Vec<Handle>,
     /// A checkpoint's notes, uncut.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notes: Option<Notes>,
@@ -49,6 +55,8 @@ impl Stamp {
             pins: Vec::new(),
             whole_files: Vec::new(),
             entries: Vec::new(),
+            markers: Vec::new(),
+            found: Vec::new(),
             notes: None,
             receipt: None,
             full_text: None,
@@ -68,7 +76,7 @@ pub enum Kind {
     Tombstone,
     /// The pins in force.
     Pins,
-    /// A message without its images, or with a broken character mended.
+    /// A message without its images, with a broken character mended, or whole again in place of a pointer.
     Caption,
     /// Stands for everything before the recent tail.
     Checkpoint,

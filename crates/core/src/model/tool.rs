@@ -20,6 +20,24 @@ pub struct Call {
     pub action: Action,
 }
 
+impl Call {
+    /// Whether another call runs the same command, whatever its description, or has the same arguments.
+    pub fn is_repeat_of(&self, other: &Self) -> bool {
+        match (&self.action, &other.action) {
+            (Action::Shell(own), Action::Shell(theirs)) => own.command == theirs.command,
+            _ => self.name == other.name && self.args == other.args,
+        }
+    }
+
+    /// What calls whose output is alike have in common: a command's program, or else the tool.
+    pub fn family(&self) -> &str {
+        match &self.action {
+            Action::Shell(shell) => &shell.program,
+            _ => &self.name,
+        }
+    }
+}
+
 /// What a call does. Paths are [resolved](super::path::resolve).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -68,6 +86,11 @@ pub enum FileChange {
         old: String,
         new: String,
     },
+    /// Replaces the file, if there is one.
+    Add {
+        path: String,
+        content: String,
+    },
     Delete {
         path: String,
     },
@@ -97,12 +120,60 @@ impl Action {
         }
     }
 
-    /// The text that a write or an edit puts into its file.
-    pub fn written_text(&self) -> Option<&str> {
+    /// Those of [`Action::files_changed`] that are gone afterwards. A path may be a folder's.
+    pub fn files_removed(&self) -> Vec<&str> {
         match self {
-            Self::Write { content, .. } => Some(content),
-            Self::Edit { new, .. } => Some(new),
-            _ => None,
+            Self::Shell(shell) => shell.files_removed.iter().map(String::as_str).collect(),
+            Self::Patch { changes, .. } => changes
+                .iter()
+                .filter_map(|change| match change {
+                    FileChange::Delete { path } => Some(path.as_str()),
+                    _ => None,
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The files that it replaces whole, each with its new text.
+    pub fn files_written(&self) -> Vec<(&str, &str)> {
+        match self {
+            Self::Write { path, content } => vec![(path, content)],
+            Self::Patch { changes, .. } => changes
+                .iter()
+                .filter_map(|change| match change {
+                    FileChange::Add { path, content } => Some((path.as_str(), content.as_str())),
+                    _ => None,
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it asks for text to read: a file, a diff, a page, a report or an earlier message.
+    pub fn reads(&self) -> bool {
+        match self {
+            Self::Shell(shell) => shell.reads,
+            Self::Read { .. } | Self::Skill | Self::Lookup | Self::Question | Self::Report => true,
+            _ => false,
+        }
+    }
+
+    /// The texts that a write, an edit or a patch puts into files.
+    pub fn written_texts(&self) -> Vec<&str> {
+        match self {
+            Self::Write { content, .. } => vec![content],
+            Self::Edit { new, .. } => vec![new],
+            Self::Patch { changes, .. } => changes
+                .iter()
+                .filter_map(|change| match change {
+                    FileChange::Hunk { new: text, .. } | FileChange::Add { content: text, .. } => {
+                        Some(text.as_str())
+                    }
+                    FileChange::Delete { .. } => None,
+                })
+                .collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -116,6 +187,8 @@ pub struct ToolResult {
     pub status: Status,
     /// Whether a read stopped before the end of its file.
     pub has_more: bool,
+    /// How many lines the file that was read has, where the tool says.
+    pub file_lines: Option<usize>,
     /// Whether its lines are known to open with their numbers.
     pub is_numbered: bool,
     pub tasks: Vec<TaskLink>,
@@ -171,7 +244,7 @@ impl fmt::Display for Status {
             Self::Done => out.write_str("ok"),
             Self::Exit(code) => write!(out, "exit {code}"),
             Self::Stopped(how) => out.write_str(how),
-            Self::Running => out.write_str("still running"),
+            Self::Running => out.write_str("went on in the background"),
             Self::Error => out.write_str("failed"),
             Self::Unanswered => out.write_str("no result"),
         }

@@ -1,14 +1,14 @@
 //! What the model is shown of new tool results. They have not been sent yet, so the cache does not notice.
 
-use tideline_text::preview::{self, Content, Shape};
+use tideline_text::preview::{self, Preview, Shape};
 use tideline_text::{cut, page};
 
-use super::{Edit, NextRequest};
+use super::{Edit, NextRequest, Output, Previewer};
 use crate::lookup::{Original, OutputStore};
 use crate::marks::View;
 use crate::model::{Action, FullText, History, Kind, Node, RECALL_TOOL, Tokens, ToolInvocation};
+use crate::policy::PreviewMode;
 use crate::policy::budgets::{self, LEAST_RESULT};
-use crate::policy::{Policy, PreviewMode};
 use crate::render::{Stamped, call_title, results};
 
 /// A shorter repeat costs less than the doubt that a pointer raises.
@@ -54,7 +54,7 @@ impl Arrival<'_> {
             None if self.uncut.is_some() || self.node.is(Kind::Fragment) => {
                 results::as_the_host_cut_it(history.original_of(self.node))
             }
-            None if self.node.message.ill_formed => results::mended(self.node),
+            None if self.node.message.ill_formed => results::whole(self.node),
             None => return None,
         };
         shown.stamp.full_text = self.uncut.map(|uncut| FullText::Stored {
@@ -74,7 +74,7 @@ pub fn edits(
 ) -> Vec<Edit> {
     let (history, policy) = (next.history(), &next.policy);
     let mut arrivals = newest(history, uncut);
-    let mut edits = Vec::new();
+    let mut edits = orphaned_pointers(history);
     let has_started =
         next.theirs(next.size()) >= next.limits.window.share(policy.preview_threshold_ratio);
     if policy.preview != PreviewMode::Off && has_started {
@@ -82,10 +82,10 @@ pub fn edits(
             .iter_mut()
             .filter(|arrival| arrival.node.is_original())
         {
-            arrival.shown = pointer(next.view(), arrival).or_else(|| preview(policy, arrival));
+            arrival.shown = pointer(next.view(), arrival).or_else(|| preview(next, arrival));
         }
         if policy.preview == PreviewMode::All {
-            edits = overdue(history, policy);
+            edits.extend(overdue(next));
         } else if !pays(next, &arrivals, now) {
             arrivals.iter_mut().for_each(|arrival| arrival.shown = None);
         }
@@ -96,6 +96,7 @@ pub fn edits(
     edits.extend(
         arrivals
             .into_iter()
+            .filter(|arrival| !arrival.node.is(Kind::Pointer))
             .filter_map(|arrival| arrival.into_edit(history)),
     );
     edits
@@ -122,56 +123,75 @@ fn newest<'a>(history: &'a History, uncut: &'a [Uncut]) -> Vec<Arrival<'a>> {
     arrivals
 }
 
-fn shape(policy: &Policy) -> Shape {
-    Shape {
-        head_chars: policy.prune_head_chars,
-        tail_chars: policy.prune_tail_chars,
-    }
-}
-
-/// The preview of an oversized result, unless the model asked to read it.
-fn preview(policy: &Policy, arrival: &Arrival) -> Option<Stamped> {
-    let (text, handle) = (arrival.text(), Some(arrival.node.handle.0));
-    if !cut::longer_than(text, policy.prune_threshold_chars)
-        || arrival.invocation.call.name == RECALL_TOOL
-    {
+fn preview(next: &NextRequest, arrival: &Arrival) -> Option<Stamped> {
+    let (history, call) = (next.history(), arrival.invocation.call);
+    let previewer = previewer(next);
+    if call.name == RECALL_TOOL || !cut::longer_than(arrival.text(), previewer.threshold_chars) {
         return None;
     }
-    let shown = if policy.preview == PreviewMode::All {
-        preview::plain(text, handle, shape(policy))
-    } else {
-        let content = preview::classify(text, arrival.invocation.status().is_failure());
-        if !is_bulk(arrival, content) {
-            return None;
-        }
-        preview::smart(text, content, handle, shape(policy))
+    let is_wanted = || next.log.fetches.was_looked_up(call) || is_repeat(history, arrival);
+    let request = history
+        .all_originals()
+        .rfind(|node| node.is_request() && !next.view().hides(node));
+    let output = Output {
+        text: arrival.text(),
+        shown_by_host: arrival.node.text().len(),
+        action: &call.action,
+        holds_reading: arrival
+            .node
+            .nested
+            .iter()
+            .any(|nested| nested.call.action.reads()),
+        failed: arrival.invocation.status().is_failure(),
+        request: request.map_or("", Node::text),
+        is_wanted_whole: next.policy.keeps_whole(call)
+            || previewer.mode == PreviewMode::Smart && is_wanted(),
+        handle: Some(arrival.node.handle.0),
     };
-    (shown.len() < arrival.node.text().len()).then(|| results::preview(shown))
+    previewer.preview(output).map(results::preview)
 }
 
-fn is_bulk(arrival: &Arrival, content: Content) -> bool {
-    let is_log = matches!(content, Content::FailingLog | Content::Log);
-    let asks_to_read = |action: &Action| match action {
-        Action::Shell(shell) => shell.reads && !(shell.runs && is_log),
-        Action::Read { .. }
-        | Action::Skill
-        | Action::Lookup
-        | Action::Question
-        | Action::Report => true,
-        _ => false,
+/// Whether the model asks again for what a preview in view stands for. It did not find what it wanted there.
+fn is_repeat(history: &History, arrival: &Arrival) -> bool {
+    let again = arrival.invocation;
+    let lines = arrival.uncut.map_or_else(
+        || again.output_lines(),
+        |uncut| page::line_count(&uncut.text),
+    );
+    let previews = history.surface().filter(|node| node.is(Kind::Preview));
+    let mut earlier = previews
+        .filter_map(|node| history.invocation_of(node))
+        .filter(|earlier| earlier.call.is_repeat_of(again.call));
+    earlier.any(|earlier| {
+        // After an edit or a new request, a run is for news. So is each poll of a job.
+        let mut between = history.invocations(earlier.reply.id.next()..again.reply.id);
+        let is_same_question = again.call.action != Action::Other
+            && earlier.reply.turn == again.reply.turn
+            && between.all(|made| made.action().files_changed().is_empty());
+        is_same_question || earlier.output_lines() == lines
+    })
+}
+
+fn previewer(next: &NextRequest) -> Previewer {
+    Previewer::new(
+        &next.policy,
+        next.limits.trigger.saturating_sub(next.limits.fixed),
+    )
+}
+
+/// The results behind the pointers in view whose twin is no longer there.
+fn orphaned_pointers(history: &History) -> Vec<Edit> {
+    let pointers = history.surface().filter(|node| node.is(Kind::Pointer));
+    let restore = |pointer: &Node| {
+        let original = history.original_of(pointer);
+        let has_twin = history.surface().any(|twin| is_twin(twin, original));
+        (!has_twin).then(|| Edit::result(pointer.handle, results::whole(original), true))
     };
-    let is_output = is_log || matches!(content, Content::Search | Content::Listing);
-    let program_reads = arrival
-        .node
-        .nested
-        .iter()
-        .any(|nested| asks_to_read(&nested.call.action));
-    match arrival.invocation.action() {
-        action if asks_to_read(action) || program_reads && !is_output => false,
-        Action::Search => true,
-        Action::Shell(shell) => shell.searches || !matches!(content, Content::Diff | Content::Code),
-        _ => content.is_bulk(),
-    }
+    pointers.filter_map(restore).collect()
+}
+
+fn is_twin(twin: &Node, result: &Node) -> bool {
+    twin.id < result.id && twin.is_result() && twin.is_original() && twin.text() == result.text()
 }
 
 /// Stands for a result whose twin the model still sees whole.
@@ -183,13 +203,10 @@ fn pointer(view: View, arrival: &Arrival) -> Option<Stamped> {
     {
         return None;
     }
-    let is_twin = |twin: &&Node| {
-        twin.id < node.id && twin.is_result() && twin.is_original() && twin.text() == node.text()
-    };
     let twin = history
         .surface()
         .rev()
-        .filter(is_twin)
+        .filter(|twin| is_twin(twin, node))
         .find(|twin| !view.hides(twin))?;
     let is_same_call = call_title(history, history.invocation_of(twin)?.call)
         == call_title(history, arrival.invocation.call);
@@ -197,13 +214,21 @@ fn pointer(view: View, arrival: &Arrival) -> Option<Stamped> {
 }
 
 /// Under `preview: all`, a recall is whole for one step, and results that waited for the threshold are cut now.
-fn overdue(history: &History, policy: &Policy) -> Vec<Edit> {
+fn overdue(next: &NextRequest) -> Vec<Edit> {
+    let (history, policy) = (next.history(), &next.policy);
     let seen = history
         .surface()
         .filter(|node| node.step < history.steps() && node.is_result() && node.is_original());
-    let oversized = seen.filter(|node| cut::longer_than(node.text(), policy.prune_threshold_chars));
+    let is_kept = |node: &Node| {
+        history
+            .invocation_of(node)
+            .is_some_and(|made| policy.keeps_whole(made.call))
+    };
+    let oversized = seen.filter(|node| {
+        cut::longer_than(node.text(), policy.prune_threshold_chars) && !is_kept(node)
+    });
     let edit = |node: &Node| {
-        let text = preview::plain(node.text(), Some(node.handle.0), shape(policy));
+        let text = preview::plain(node.text(), Some(node.handle.0), previewer(next).shape);
         Edit::result(node.handle, results::preview(text), true)
     };
     oversized.map(edit).collect()
@@ -250,7 +275,7 @@ fn fit(next: &NextRequest, arrivals: &mut [Arrival], outputs: &dyn OutputStore) 
                 Some(uncut) => ends(&uncut.text, original, portion),
                 None => ends(&Original::of(original, outputs).text, original, portion),
             };
-            if Tokens::of_message(&excerpt) < arrival.tokens() {
+            if Tokens::of_message(&excerpt.text) < arrival.tokens() {
                 arrival.shown = Some(results::preview(excerpt));
             }
         }
@@ -258,7 +283,7 @@ fn fit(next: &NextRequest, arrivals: &mut [Arrival], outputs: &dyn OutputStore) 
     }
 }
 
-fn ends(text: &str, original: &Node, budget: Tokens) -> String {
+fn ends(text: &str, original: &Node, budget: Tokens) -> Preview {
     let chars = budget.head(text).chars().count();
     preview::plain(
         text,

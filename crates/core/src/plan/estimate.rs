@@ -2,11 +2,11 @@
 //!
 //! Every request pays for the old steps again, at the price of a cache hit. A fold ends that, but whatever follows it
 //! is sent again at full price. Nobody knows how long the conversation will go on, so we fold once what has been paid
-//! equals that price. This never costs more than twice what foresight would.
+//! is a little over that price, look-ups included. This costs at most about twice what foresight would.
 
-use super::rewrite::saving;
+use super::foldable::unused_from;
 use super::{Outline, Planner};
-use crate::model::{History, Kind, Position, Tokens, Unit};
+use crate::model::{History, Kind, NodeId, Position, Role, Tokens, Unit};
 use crate::policy::budgets::{self, FOLD_TAIL, FOLD_TAIL_STEPS};
 
 /// About how many steps pass while a summary is written.
@@ -14,6 +14,10 @@ const SUMMARY_STEPS: u64 = 14;
 /// Notes that are ordered earlier would end before the tail starts, and leave steps uncovered.
 const MOST_LEAD_IN_TAILS: f64 = 1.25;
 const GROWTH_SAMPLE_STEPS: usize = 20;
+/// The bill is nearly the same from 1 to 1.5, and a later fold leaves the model blind less often.
+const PATIENCE: f64 = 1.2;
+/// About what one look-up returns.
+const LOOKED_UP: Tokens = Tokens(1500);
 
 /// What a fold would do, estimated without writing it.
 #[derive(Clone, Debug, Default)]
@@ -28,21 +32,25 @@ pub struct FoldEstimate {
     /// What carrying the old steps has cost, as a share of what the fold would. At 1 it is due.
     pub payback_ratio: f64,
     working_set: Tokens,
+    unused_from: Option<NodeId>,
 }
 
 impl FoldEstimate {
     pub fn outline(&self) -> Outline {
         Outline {
             checkpoint: None,
+            fold_from: self.from,
             fold_until: self.until,
+            unused_from: self.unused_from,
             working_set: self.working_set,
         }
     }
 }
 
 impl Planner<'_> {
-    /// The fold that leaves the usual tail or, where the window is small, as much of it as `most_tail` allows.
-    pub fn estimate_fold(&self, most_tail: Tokens) -> FoldEstimate {
+    /// The fold that leaves the usual tail and what has not been used yet. Where the window is filling, it leaves only
+    /// as much of that tail as `most_tail` allows.
+    pub fn estimate_fold(&self, most_tail: Option<Tokens>) -> FoldEstimate {
         let (next, history) = (self.next, self.next.history());
         let last_compaction = next
             .log
@@ -56,14 +64,40 @@ impl Planner<'_> {
         let (mut saved, mut old_working_set) = (Tokens::ZERO, Tokens::ZERO);
         // Tokens that could have been dropped, times the requests that carried them.
         let mut carried = 0.0;
-        for (unit, left_at) in before_tail(history, &self.units, most_tail) {
-            estimate.until = unit.positions.end;
+        let caution = if most_tail.is_some() {
+            1.0
+        } else {
+            next.log.fetches.caution()
+        };
+        let old = before_tail(
+            history,
+            &self.units,
+            most_tail.unwrap_or(Tokens::MAX),
+            caution,
+        );
+        if let Some((last, _)) = old.last() {
+            estimate.until = last.positions.end;
+            if most_tail.is_none() {
+                estimate.unused_from = unused_from(history, history.covered(last.positions).end);
+            }
+        }
+        let foldable = self.foldable(estimate.unused_from);
+        for (unit, left_at) in old {
             let saving = if next.view().hides_any_of(unit) {
                 Some(unit.tokens)
             } else {
-                saving(history, &next.marks, unit)
+                foldable.saving(unit)
             };
             let Some(saving) = saving else { continue };
+            // All that follows is sent again, so a fold does not start at a small notice.
+            let is_small_notice = matches!(history[unit.positions.start].role(), Role::Context(_))
+                && saving < budgets::LEAST_SAVING;
+            if is_small_notice
+                && estimate.from > unit.positions.start
+                && !next.view().hides_any_of(unit)
+            {
+                continue;
+            }
             estimate.from = estimate.from.min(unit.positions.start);
             if history[unit.positions.start].is(Kind::WorkingSet) {
                 old_working_set = unit.tokens;
@@ -103,7 +137,28 @@ impl Planner<'_> {
             .prefix(log.cache.sent())
             .saturating_sub(log.prefix(kept) + estimate.gain);
         let price_of_fold = resent.as_f64().max(1.0) * (prices.write - carrying_price);
-        carried * carrying_price / price_of_fold.max(f64::MIN_POSITIVE)
+        let price = (price_of_fold + self.price_of_look_ups(carrying_price)) * PATIENCE;
+        carried * carrying_price / price.max(f64::MIN_POSITIVE)
+    }
+
+    /// Each look-up is one more request, its output, and a page of text. A fold brings on as many as the earlier ones.
+    fn price_of_look_ups(&self, carrying_price: f64) -> f64 {
+        let (log, prices) = (self.next.log, self.next.policy.prices);
+        let each = self.next.size().as_f64() * carrying_price
+            + self.usual_output() * prices.output
+            + LOOKED_UP.as_f64() * prices.write;
+        log.fetches.per_compaction().max(1.0) * each
+    }
+
+    /// The mean size of the last replies, reasoning included.
+    fn usual_output(&self) -> f64 {
+        let recent = self.next.log.steps.iter().rev().take(GROWTH_SAMPLE_STEPS);
+        let count = recent.len().max(1) as f64;
+        recent
+            .map(|step| self.next.history()[step.reply].tokens())
+            .sum::<Tokens>()
+            .as_f64()
+            / count
     }
 
     /// How far before the trigger a summary must start, at the pace of the last steps.
@@ -133,6 +188,7 @@ fn before_tail<'a>(
     history: &History,
     units: &'a [Unit],
     most_tail: Tokens,
+    caution: f64,
 ) -> Vec<(&'a Unit, u32)> {
     let step = |unit: &Unit| history.original_of(&history[unit.positions.start]).step;
     let mut left = Vec::new();
@@ -145,7 +201,8 @@ fn before_tail<'a>(
         while left.len() <= index {
             let oldest = &units[left.len()];
             let has_left = behind >= most_tail
-                || behind >= FOLD_TAIL && step(newest) >= step(oldest) + FOLD_TAIL_STEPS;
+                || behind >= FOLD_TAIL.share(caution)
+                    && step(newest) >= step(oldest) + (f64::from(FOLD_TAIL_STEPS) * caution) as u32;
             if !has_left {
                 break;
             }

@@ -1,6 +1,5 @@
 //! The guarantee: passes that shrink the tail and the checkpoint until the request fits well.
 
-use super::rewrite::saving;
 use super::{CheckpointSpan, Outline, Plan, Planner};
 use crate::model::{Notes, Position, Tokens};
 use crate::policy::budgets::{self, SQUEEZES};
@@ -129,8 +128,7 @@ impl Planner<'_> {
                 .skip(1)
                 .rev()
                 .take(WORKING_SET_REACH);
-            let foldable = candidates
-                .find(|unit| saving(self.next.history(), &self.next.marks, unit).is_some());
+            let foldable = candidates.find(|unit| self.foldable(None).saving(unit).is_some());
             until = foldable.map_or(tail, |unit| unit.positions.start);
         }
         let checkpoint = Some(CheckpointSpan {
@@ -140,7 +138,9 @@ impl Planner<'_> {
         });
         self.draw(Outline {
             checkpoint,
+            fold_from: until,
             fold_until: tail,
+            unused_from: None,
             working_set,
         })
     }

@@ -3,8 +3,10 @@
 pub(crate) mod arrivals;
 mod estimate;
 mod fit;
+mod foldable;
 pub(crate) mod images;
 mod next_request;
+mod previews;
 mod rewrite;
 #[cfg(test)]
 mod tests;
@@ -15,12 +17,14 @@ use ts_rs::TS;
 pub use arrivals::Uncut;
 pub(crate) use estimate::FoldEstimate;
 pub use next_request::NextRequest;
+pub use previews::{Output, Previewer};
 pub(crate) use rewrite::{CheckpointSpan, Outline};
 
+use self::foldable::Foldable;
 use crate::marks::{Mark, ReadyNotes};
 use crate::model::{
-    CallFault, Handle, Method, Model, Notes, Position, Receipt, SkipReason, SkippedMark, Stamp,
-    Tokens, Trigger, Turns, Unit,
+    CallFault, Handle, Method, Model, NodeId, Notes, Position, Receipt, SkipReason, SkippedMark,
+    Stamp, Tokens, Trigger, Turns, Unit,
 };
 use crate::render::Stamped;
 
@@ -79,6 +83,14 @@ impl<'a> Planner<'a> {
         Self {
             next,
             units: next.history().units(),
+        }
+    }
+
+    fn foldable(&self, unused_from: Option<NodeId>) -> Foldable<'a> {
+        Foldable {
+            history: self.next.history(),
+            marks: &self.next.marks,
+            unused_from,
         }
     }
 

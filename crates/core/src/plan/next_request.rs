@@ -5,7 +5,7 @@ use crate::model::{History, NodeId, Notes, Position, ProviderTokens, Tokens, Tur
 use crate::policy::{Limits, Policy, budgets};
 use crate::provider::{ProviderProfile, Route};
 use crate::render::checkpoint::{Allowance, Checkpoint, notes, pins};
-use crate::render::{Language, Running};
+use crate::render::{Disk, Language, Running};
 
 /// The request that would be sent now: what it holds, where it goes, and under which policy.
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub struct NextRequest<'a> {
     pub marks: Marks,
     pub excluded: Turns,
     pub(crate) running: &'a [Running],
+    /// The files in use, if the host has read them at this boundary.
+    pub(crate) disk: Option<&'a Disk>,
     /// The size of what will be added before it is sent.
     pub(crate) incoming: Tokens,
 }
@@ -39,6 +41,7 @@ impl<'a> NextRequest<'a> {
             marks,
             excluded,
             running,
+            disk: None,
             incoming: Tokens::ZERO,
         }
     }

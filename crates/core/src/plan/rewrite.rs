@@ -1,22 +1,24 @@
 //! Turns an outline into edits: a checkpoint at the front, digests in the middle, and no excluded turn anywhere.
 
+use super::foldable::Foldable;
 use super::{Edit, NextRequest, Plan, Planner};
-use crate::marks::{Marks, View};
-use crate::model::{
-    Action, History, Kind, Lifetime, Node, Notes, Position, Role, Span, Tokens, Unit,
-};
+use crate::marks::View;
+use crate::model::{Kind, Node, NodeId, Notes, Position, Span, Tokens, Unit};
 use crate::policy::budgets;
 use crate::render::Stamped;
-use crate::render::checkpoint::{Allowance, Checkpoint, notes, pins};
+use crate::render::checkpoint::{Allowance, Checkpoint, notes};
 use crate::render::digest::{self, Writer};
-use crate::render::working_set::WorkingSet;
+use crate::render::working_set::{Disk, WorkingSet};
 
 /// Where the checkpoint and the fold end, as positions between units.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub checkpoint: Option<CheckpointSpan>,
-    /// Steps before this are folded.
+    /// The steps from the one to the other are folded.
+    pub fold_from: Position,
     pub fold_until: Position,
+    /// What was read from this original on stays, since it has not been used yet.
+    pub unused_from: Option<NodeId>,
     /// The most for the working set.
     pub working_set: Tokens,
 }
@@ -33,7 +35,7 @@ pub struct CheckpointSpan {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Treatment {
     Keep,
-    /// Becomes a digest if that is smaller.
+    /// Becomes a digest. Notices alone stay if that is smaller.
     Fold,
     /// Becomes a digest in any case, because it shows something of an excluded turn.
     Redact,
@@ -52,28 +54,7 @@ struct Run {
     last_unit: Position,
 }
 
-/// What folding a unit would save, if it may be folded.
-pub(super) fn saving(history: &History, marks: &Marks, unit: &Unit) -> Option<Tokens> {
-    let node = &history[unit.positions.start];
-    let saved = unit.tokens.saturating_sub(digest::estimate(node));
-    let may_fold = match node.role() {
-        Role::Reply(reply) => {
-            !marks.is_pinned(node.turn)
-                && (!reply.calls.is_empty() || saved >= budgets::LEAST_SAVING_ON_A_CLOSING_REPLY)
-                && !history.invocations(node.covers).any(|made| *made.action() == Action::Skill)
-                // Anything that stands between a call and its result was put there on purpose.
-                && history.run(unit.positions).skip(1).all(Node::is_result)
-        }
-        Role::Context(lifetime) => matches!(lifetime, Lifetime::Notice | Lifetime::Passing),
-        Role::Ours if node.is(Kind::Pins) => {
-            pins::last_stated(history) != Some(unit.positions.start)
-        }
-        _ => node.is(Kind::WorkingSet),
-    };
-    may_fold.then_some(saved)
-}
-
-fn treatment(view: View, marks: &Marks, unit: &Unit, fold_until: Position) -> Treatment {
+fn treatment(view: View, foldable: Foldable, unit: &Unit, folded: Span<Position>) -> Treatment {
     let node = &view.history[unit.positions.start];
     let in_excluded_turn = view.excluded.contains(&view.history.turn_of(node));
     if view.hides_any_of(unit) {
@@ -84,7 +65,10 @@ fn treatment(view: View, marks: &Marks, unit: &Unit, fold_until: Position) -> Tr
         }
     } else if node.is(Kind::Tombstone) && !in_excluded_turn {
         Treatment::Restore
-    } else if unit.positions.end <= fold_until && saving(view.history, marks, unit).is_some() {
+    } else if folded.start <= unit.positions.start
+        && unit.positions.end <= folded.end
+        && foldable.saving(unit).is_some()
+    {
         if in_excluded_turn {
             Treatment::Remove
         } else {
@@ -95,10 +79,10 @@ fn treatment(view: View, marks: &Marks, unit: &Unit, fold_until: Position) -> Tr
     }
 }
 
-fn runs(view: View, marks: &Marks, units: &[Unit], fold_until: Position) -> Vec<Run> {
+fn runs(view: View, foldable: Foldable, units: &[Unit], folded: Span<Position>) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for unit in units {
-        let treatment = treatment(view, marks, unit, fold_until);
+        let treatment = treatment(view, foldable, unit, folded);
         let turn = view.history.turn_of(&view.history[unit.positions.start]);
         match runs.last_mut() {
             Some(run) if run.treatment == treatment && run.turn == turn => {
@@ -171,13 +155,14 @@ impl Planner<'_> {
             writer: Writer::new(view),
         };
         let from = span.as_ref().map_or(Position::FIRST, |span| span.until);
-        let checkpoint_text = span.map(|span| draft.checkpoint(span)).unwrap_or_default();
-        draft.writer.knows(&checkpoint_text);
+        if let Some(span) = span {
+            draft.checkpoint(span);
+        }
         let runs = runs(
             view,
-            &next.marks,
+            self.foldable(outline.unused_from),
             &self.units[self.unit_at(from)..],
-            outline.fold_until,
+            Span::from(outline.fold_from..outline.fold_until),
         );
         draft.rewrite_all(&runs, outline.fold_until, outline.working_set);
         draft.plan
@@ -203,8 +188,7 @@ impl Draft<'_> {
         ));
     }
 
-    /// Returns its text.
-    fn checkpoint(&mut self, span: CheckpointSpan) -> String {
+    fn checkpoint(&mut self, span: CheckpointSpan) {
         let (view, history) = (self.view, self.view.history);
         let positions = Span::from(history.head()..span.until);
         let end = history.covered(positions).end;
@@ -224,9 +208,7 @@ impl Draft<'_> {
         self.plan.checkpoint_until = Some(span.until);
         self.plan.lacks_notes = misses_a_turn || !notes::cover(history, notes.as_ref(), end);
         self.plan.applies_marks |= history.run(positions).any(|node| view.hides(node));
-        let text = message.text.clone();
         self.replace(positions, message);
-        text
     }
 
     fn rewrite_all(&mut self, runs: &[Run], fold_until: Position, working_set: Tokens) {
@@ -236,10 +218,6 @@ impl Draft<'_> {
                 .filter(|run| run.treatment == Treatment::Keep)
                 .flat_map(|run| run.positions.iter())
         };
-        // Names in the tail will be folded in their turn, so they do not count as told.
-        for position in kept().filter(|&position| position < fold_until) {
-            self.writer.knows(history[position].text());
-        }
         let keeps_working_set = kept().any(|position| history[position].is(Kind::WorkingSet));
         let wants_working_set = working_set > Tokens::ZERO && !keeps_working_set;
         let last_fold = runs
@@ -260,7 +238,7 @@ impl Draft<'_> {
         let message = match run.treatment {
             Treatment::Keep => return,
             Treatment::Fold | Treatment::Redact => {
-                digest::message(run.turn, self.writer.lines(originals))
+                digest::message(run.turn, &self.writer.log(originals))
             }
             Treatment::Restore => {
                 let requests = history
@@ -275,10 +253,12 @@ impl Draft<'_> {
             }
             Treatment::Remove => digest::tombstone(history, run.turn, originals),
         };
+        // A step that stayed would be offered to every later fold, which would then have to start there.
+        let has_steps = history.run(run.positions).any(Node::is_reply);
         if run.treatment != Treatment::Fold {
             self.plan.applies_marks = true;
             self.replace(run.positions, message);
-        } else if Tokens::of_message(&message.text) < history.tokens(run.positions) {
+        } else if has_steps || Tokens::of_message(&message.text) < history.tokens(run.positions) {
             self.replace(run.positions, message);
         }
     }
@@ -293,20 +273,22 @@ impl Draft<'_> {
             });
         }
         let positions = Span::from(run.last_unit..run.positions.end);
-        let lines = self.writer.lines(history.covered(positions));
+        let log = self.writer.log(history.covered(positions));
         let tail = history
             .get(fold_until)
             .map_or(history.end(), |node| node.covers.start);
-        let message = match WorkingSet::choose(
-            self.view,
+        let next = self.next;
+        let unread = Disk::default();
+        let set = WorkingSet {
+            view: self.view,
             tail,
-            self.writer.named(),
-            self.next.running,
-            budget,
-        ) {
-            Some(set) => set.message(digest::join(&lines)),
-            None => digest::message(run.turn, lines),
+            disk: next.disk.unwrap_or(&unread),
+            fetches: &next.log.fetches,
+            running: next.running,
         };
+        let message = set
+            .message(&log, budget)
+            .unwrap_or_else(|| digest::message(run.turn, &log));
         self.replace(positions, message);
     }
 }

@@ -2,9 +2,9 @@ use serde_json::json;
 
 use super::*;
 use crate::lookup::NoOutputs;
-use crate::model::{FullText, Kind, Node};
+use crate::model::{Action, FullText, Kind, Node, UserWords};
 use crate::session::Command;
-use crate::testing::{Chat, bash, code, read};
+use crate::testing::{Chat, bash, code, read, tool};
 
 fn manual() -> Chat {
     Chat::with(200_000, json!({ "auto": false }))
@@ -20,7 +20,7 @@ fn kinds(plan: &Plan) -> Vec<Kind> {
 fn fold(chat: &Chat) -> Plan {
     let next = chat.host.engine.conversation.next_request();
     let planner = Planner::new(&next);
-    planner.draw(planner.estimate_fold(Tokens::MAX).outline())
+    planner.draw(planner.estimate_fold(None).outline())
 }
 
 fn replaced<'a>(chat: &'a Chat, plan: &Plan) -> Vec<&'a Node> {
@@ -61,7 +61,7 @@ fn a_fold_leaves_requests_pinned_turns_and_the_tail() {
             .iter()
             .all(|node| !node.is_request() && node.turn != 2 && node.step <= tail)
     );
-    assert!(plan.after < plan.before.share(0.8));
+    assert!(plan.after < plan.before.share(0.9));
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn a_repeat_points_only_to_a_twin_that_is_whole_and_admitted() {
     ];
     assert_eq!(
         repeats.map(|handle| shown_for(&chat, handle).kind()),
-        [Some(Kind::Pointer), Some(Kind::Preview)]
+        [Some(Kind::Pointer), None]
     );
     chat.close("Done.");
     chat.mark("1", Mark::Invalid);
@@ -198,5 +198,101 @@ fn a_result_that_the_host_cut_names_its_stored_text_and_logs_none_of_it() {
             lines: 50_000
         })
     );
-    assert!(json!(edits).to_string().len() < 5000);
+    assert!(json!(edits).to_string().len() < 14_000);
+}
+
+#[test]
+fn a_pointer_becomes_its_text_again_when_its_twin_leaves_the_view() {
+    let (mut chat, file) = (Chat::new(200_000), code("a", 1000));
+    chat.ask("Go.");
+    chat.step(read("a.rs"), &file);
+    chat.work("alpha", 10);
+    let again = chat.step(read("a.rs"), &file);
+    chat.close("Done.");
+    assert!(shown_for(&chat, again).is(Kind::Pointer));
+    chat.compact();
+    chat.ask("Go on.");
+    assert_eq!(shown_for(&chat, again).text(), file);
+}
+
+#[test]
+fn once_a_preview_was_looked_up_that_program_is_left_whole() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Go.");
+    let first = chat.step(bash("cargo build -p a"), &build_log(900));
+    let before = chat.step(bash("cargo build -p b"), &build_log(901));
+    chat.recall(&first.to_string());
+    let after = chat.step(bash("cargo build -p c"), &build_log(902));
+    let other = chat.step(bash("make"), &build_log(903));
+    assert_eq!(
+        [before, after, other].map(|handle| shown_for(&chat, handle).is(Kind::Preview)),
+        [true, false, true]
+    );
+}
+
+#[test]
+fn keep_whole_names_tools_and_commands() {
+    let mut chat = Chat::with(
+        200_000,
+        json!({ "keepWhole": ["make", "kubectl * pods", "mcp__db_*"] }),
+    );
+    chat.ask("Go.");
+    let calls = [
+        (bash("cd app && make all"), true),
+        (bash("kubectl get pods -A"), true),
+        (tool("mcp__db_query", &[], Action::Other), true),
+        (bash("makemigrations"), false),
+    ];
+    for (number, (call, is_whole)) in calls.into_iter().enumerate() {
+        let handle = chat.step(call, &build_log(900 + number));
+        assert_eq!(
+            shown_for(&chat, handle).is_original(),
+            is_whole,
+            "call {number}"
+        );
+    }
+}
+
+#[test]
+fn output_without_noise_stays_whole_unless_the_room_is_short() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut word = || -> String {
+        (0..random.usize(3..9))
+            .map(|_| random.lowercase())
+            .collect()
+    };
+    let table: String = (0..500)
+        .map(|_| format!("{}\t{}\t{}\t{}\n", word(), word(), word(), word()))
+        .collect();
+    let sizes = [1_000_000, 64_000, 16_000].map(|window| {
+        let mut chat = Chat::new(window);
+        chat.ask("Go.");
+        let handle = chat.step(bash("./report"), &table);
+        shown_for(&chat, handle).text().len()
+    });
+    assert!(
+        sizes[0] == table.len() && (6000..9000).contains(&sizes[1]) && sizes[2] <= 2400,
+        "{sizes:?}"
+    );
+}
+
+#[test]
+fn a_fold_leaves_the_step_that_holds_the_users_answer() {
+    let mut chat = manual();
+    chat.ask("Go.");
+    let answer = chat.step_with(tool("ask", &[], Action::Question), "Postgres.", |result| {
+        result.user_words.push(UserWords::Answer {
+            question: "Which?".into(),
+            answer: "Postgres.".into(),
+        });
+    });
+    chat.work("alpha", 30);
+    chat.close("Done.");
+    let plan = fold(&chat);
+    assert!(
+        plan.helps()
+            && replaced(&chat, &plan)
+                .iter()
+                .all(|node| node.handle != answer)
+    );
 }

@@ -26,8 +26,6 @@ const UNCAPPED: u64 = u64::MAX;
 pub const PINS: Budget = budget(0.15, 8000);
 /// The largest part, because the user's rules are in it.
 pub const PAST_REQUESTS: Budget = budget(0.25, 32_000);
-/// Past this size, old pastes shrink even where there is room.
-pub const PAST_REQUESTS_WITH_OLD_PASTES: Tokens = Tokens(10_000);
 /// About 150 paths. Excluded turns have a list of the same size.
 pub const FILES_CHANGED: Budget = budget(0.03, 1500);
 /// These matter less, since nothing is lost by reading one again.
@@ -55,7 +53,7 @@ pub const WORKING_SET: Budget = budget(0.22, 22_000);
 /// The size that the estimate of a fold assumes.
 pub const USUAL_WORKING_SET: Tokens = Tokens(7000);
 /// Digests are carried by every request, so past this they are summarized.
-pub const DIGESTS: Budget = budget(0.25, 16_000);
+pub const DIGESTS: Budget = budget(0.25, 20_000);
 /// The digest of a turn that is included again, besides its requests.
 pub const RESTORED_TURN: Budget = budget(0.1, 6000);
 /// Such a digest quotes no more of one request.
@@ -65,8 +63,8 @@ pub const LEAST_REQUEST_TO_FOLD: ProviderTokens = ProviderTokens(64_000);
 /// What the model is still working from. A fold leaves this much, and [`FOLD_TAIL_STEPS`] steps.
 pub const FOLD_TAIL: Tokens = Tokens(12_000);
 pub const FOLD_TAIL_STEPS: u32 = 10;
-/// A turn's closing reply stays a real message unless a digest saves this much.
-pub const LEAST_SAVING_ON_A_CLOSING_REPLY: Tokens = Tokens(200);
+/// A turn's closing reply stays a real message, and a notice starts no fold, unless a digest saves this much.
+pub const LEAST_SAVING: Tokens = Tokens(200);
 /// While the request fits, a compaction that takes off less is not worth the cache.
 pub const LEAST_GAIN: f64 = 0.15;
 
@@ -97,8 +95,12 @@ pub const RETOLD_TURNS: Budget = budget(0.15, 12_000);
 pub const RETOLD_FOR_ANOTHER_ENGINE: Budget = budget(0.2, 20_000);
 /// A transcript misses the cache, so it is kept far below a large window.
 pub const MOST_TRANSCRIPT: Tokens = Tokens(100_000);
+/// Excerpts of folded steps for the summarizer. They miss the cache, and cost about as much as a fold.
+pub const EVIDENCE: Tokens = Tokens(24_000);
+/// The same where the user has asked for notes, and so cares for them more than for their price.
+pub const EVIDENCE_ON_REQUEST: Tokens = Tokens(80_000);
 /// Room for the summarizer's instruction and for error in our count.
-pub const SUMMARY_INSTRUCTION: Tokens = Tokens(900);
+pub const SUMMARY_INSTRUCTION: Tokens = Tokens(1000);
 /// The summary's output cap gives way to its input, down to this.
 pub const LEAST_SUMMARY_OUTPUT: ProviderTokens = ProviderTokens(4096);
 /// Even where the input leaves less, since a refusal teaches more than an empty answer.
@@ -107,8 +109,8 @@ pub const SMALLEST_SUMMARY_CAP: ProviderTokens = ProviderTokens(256);
 pub const UNDECLARED_SUMMARIZER_WINDOW: ProviderTokens = ProviderTokens(32_768);
 /// What follows an excluded turn is resent as it is only while it is this small.
 pub const SMALL_REMAINDER: Tokens = Tokens(3000);
-/// The length of notes that is asked for. Longer ones restate the log.
-pub const MOST_NOTES_ASKED: Tokens = Tokens(2500);
+/// The length of notes that is asked for. At half of this, causes and values were the first things to go.
+pub const MOST_NOTES_ASKED: Tokens = Tokens(5500);
 /// However slow the model is: a few points for each heading.
 pub const LEAST_NOTES_ASKED: Tokens = Tokens(200);
 /// Each of a draft to enhance and the log that comes with it.

@@ -25,10 +25,19 @@ pub fn quoted(text: &str) -> String {
     defused(&secrets::mask(text)).into_owned()
 }
 
-/// Turns any tag that carries authority here or in the host into plain text.
+/// Whether a file's text can be shown as it is. What would have to be masked or defused is left out instead, because
+/// the model would write it back in that form.
+pub fn is_quotable(text: &str) -> bool {
+    matches!(
+        (secrets::mask(text), defused(text)),
+        (Cow::Borrowed(_), Cow::Borrowed(_))
+    )
+}
+
+/// Turns our tags, and any that is named like a host's framing, into plain text.
 pub fn defused(text: &str) -> Cow<'_, str> {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"<((?i-u:\s*/?\s*(?:tideline-|compacted-summary|system-reminder))|[|｜])")
+        Regex::new(r"<((?i-u:\s*/?\s*(?:tideline-|system[-_]|[a-z]+[-_](?:summary|reminder|instructions)))|[|｜])")
             .expect("valid")
     });
     TAG.replace_all(text, "‹$1")

@@ -14,3 +14,4 @@ pub use digest::call_title;
 pub use language::Language;
 pub(crate) use text::{Stamped, Text};
 pub use work::Running;
+pub use working_set::{Disk, OnDisk};

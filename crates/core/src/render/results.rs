@@ -1,15 +1,9 @@
 //! What stands in place of a result or a picture.
 
+use tideline_text::preview::Preview;
+
 use super::Stamped;
 use crate::model::{Handle, Kind, Node, Sources, Stamp};
-
-/// How the lines open that stand for text which we left out.
-const MARKERS: [&str; 4] = ["[Preview of #", "[Result #", "⋮ from line ", "[… "];
-
-/// Whether a line that the model wrote looks like one that stands for missing text.
-pub fn resembles_marker(line: &str) -> bool {
-    MARKERS.iter().any(|marker| line.starts_with(marker))
-}
 
 /// A copy takes its sources from the result that it hides.
 fn copy(kind: Kind, text: String) -> Stamped {
@@ -19,8 +13,20 @@ fn copy(kind: Kind, text: String) -> Stamped {
     }
 }
 
-pub fn preview(text: String) -> Stamped {
-    copy(Kind::Preview, text)
+/// A copy whose first line stands for what is left out.
+fn marked(kind: Kind, marker: &str, rest: &str) -> Stamped {
+    let mut copy = copy(kind, format!("{marker}{rest}"));
+    copy.stamp.markers.push((0, marker.len()));
+    copy
+}
+
+pub fn preview(Preview { text, markers }: Preview) -> Stamped {
+    let mut copy = copy(Kind::Preview, text);
+    copy.stamp.markers = markers
+        .into_iter()
+        .map(|bytes| (bytes.start, bytes.end))
+        .collect();
+    copy
 }
 
 /// The host's own cut, with the way back to what it left out.
@@ -29,7 +35,7 @@ pub fn as_the_host_cut_it(original: &Node) -> Stamped {
         "[Preview of {}: part of it is left out; recall has the original.]",
         original.handle
     );
-    preview(format!("{heading}\n{}", original.text()))
+    marked(Kind::Preview, &heading, &format!("\n{}", original.text()))
 }
 
 pub fn pointer(result: Handle, twin: Handle, is_same_call: bool) -> Stamped {
@@ -38,14 +44,12 @@ pub fn pointer(result: Handle, twin: Handle, is_same_call: bool) -> Stamped {
     } else {
         "an earlier call"
     };
-    let text = format!(
-        "[Result {result} is identical to {twin}, the result of {call} above. If that has left your view, recall has it.]"
-    );
-    copy(Kind::Pointer, text)
+    let text = format!("[Result {result} is identical to {twin}, the result of {call} above.]");
+    marked(Kind::Pointer, &text, "")
 }
 
 /// The same text as it was decoded, which mends a broken character.
-pub fn mended(result: &Node) -> Stamped {
+pub fn whole(result: &Node) -> Stamped {
     copy(Kind::Caption, result.text().to_owned())
 }
 

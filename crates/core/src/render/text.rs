@@ -6,6 +6,7 @@ use crate::model::{Entry, Handle, Kind, Sources, Stamp};
 pub struct Text {
     text: String,
     entries: Vec<Entry>,
+    markers: Vec<(usize, usize)>,
     sources: Sources,
 }
 
@@ -41,6 +42,13 @@ impl Text {
         ));
     }
 
+    /// Adds a line that stands for text which is left out.
+    pub fn push_marker(&mut self, line: &str) {
+        self.markers
+            .push((self.text.len(), self.text.len() + line.len()));
+        self.text.extend([line, "\n"]);
+    }
+
     pub fn add_sources(&mut self, sources: &Sources) {
         self.sources.add(sources);
     }
@@ -53,6 +61,12 @@ impl Text {
                 .entries
                 .iter()
                 .map(|&Entry(handle, from, to)| Entry(handle, offset + from, offset + to)),
+        );
+        self.markers.extend(
+            other
+                .markers
+                .iter()
+                .map(|(from, to)| (offset + from, offset + to)),
         );
         self.sources.add(&other.sources);
     }
@@ -73,6 +87,7 @@ impl Text {
             text: whole.text,
             stamp: Stamp {
                 entries: whole.entries,
+                markers: whole.markers,
                 ..Stamp::new(kind, whole.sources)
             },
         }

@@ -11,7 +11,7 @@ use crate::render::Stamped;
 use crate::render::checkpoint::pins;
 
 /// More than any boundary needs. It ends the loop if the host's writes have no effect.
-const MOST_ROUNDS: u32 = 8 + 2 * MOST_ATTEMPTS;
+const MOST_ROUNDS: u32 = 10 + 2 * MOST_ATTEMPTS;
 
 impl Work {
     pub(super) fn boundary(

@@ -9,7 +9,7 @@ use crate::marks::Purpose;
 use crate::model::{CallFault, NodeId, ProviderTokens, Span, Tokens};
 use crate::plan::NextRequest;
 use crate::policy::budgets;
-use crate::render::digest::{self, Detail};
+use crate::render::digest::{self};
 use crate::render::prompts;
 
 const PATIENCE_MS: u64 = 90_000;
@@ -48,12 +48,7 @@ impl Work {
         if history.steps() > 0 {
             texts.insert(
                 0,
-                digest::retell(
-                    next.view(),
-                    Span::from(NodeId::FIRST..history.end()),
-                    Detail::Full,
-                    most,
-                ),
+                digest::retell(next.view(), Span::from(NodeId::FIRST..history.end()), most),
             );
         }
         let ask = Ask {

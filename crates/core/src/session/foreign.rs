@@ -7,7 +7,7 @@ use crate::marks::View;
 use crate::model::{Kind, Node};
 use crate::plan::NextRequest;
 use crate::policy::budgets;
-use crate::render::digest::{self, Detail};
+use crate::render::digest::{self};
 
 /// A message of the filtered request.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -60,12 +60,7 @@ pub(super) fn filtered(next: &NextRequest, ids: &[String]) -> Option<Vec<Filtere
             last_removed = Some(turn);
         } else if !node.is_result() && !node.is(Kind::Pins) {
             let budget = next.limits.budget(budgets::RETOLD_FOR_ANOTHER_ENGINE);
-            messages.push(Filtered::Text(digest::retell(
-                view,
-                node.covers,
-                Detail::Full,
-                budget,
-            )));
+            messages.push(Filtered::Text(digest::retell(view, node.covers, budget)));
         }
     }
     Some(messages)

@@ -1,10 +1,10 @@
 //! Stops the two writes that a shortened history invites. The host's own guard does not know what is in view.
 
-use rustc_hash::FxHashMap;
+use rangemap::RangeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tideline_text::cut;
 
-use crate::model::{Action, Call, History, Kind, NodeId, Span, ToolInvocation, path};
-use crate::render::results;
+use crate::model::{Action, Call, History, NodeId, Span};
 
 /// What the model is told in place of the tool's result.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -16,12 +16,12 @@ pub enum WriteRefusal {
     Marker { file: String, marker: String },
     #[error(
         "Nothing was written to {file}: its text has left your view, so overwriting it from memory could lose \
-        content. Read it again, then write."
+        content. Read all of it again, then write."
     )]
     LeftView { file: String },
 }
 
-/// By file, the replies that read or wrote it. It spares each write a search of the whole history.
+/// By file, the replies that read, wrote or removed it. It spares each write a search of the whole history.
 #[derive(Debug, Default)]
 pub(super) struct FilesShown {
     by_file: FxHashMap<String, Vec<NodeId>>,
@@ -32,8 +32,11 @@ pub(super) struct FilesShown {
 impl FilesShown {
     fn replies(&mut self, history: &History, file: &str) -> &[NodeId] {
         for made in history.invocations(self.unsettled..history.end()) {
-            for shown in files_shown(made.action()) {
-                let replies = self.by_file.entry(shown.clone()).or_default();
+            for shown in files_shown(made.action())
+                .into_iter()
+                .chain(made.action().files_removed())
+            {
+                let replies = self.by_file.entry(shown.to_owned()).or_default();
                 if replies.last() != Some(&made.reply.id) {
                     replies.push(made.reply.id);
                 }
@@ -44,29 +47,32 @@ impl FilesShown {
     }
 }
 
-fn files_shown(action: &Action) -> &[String] {
-    if matches!(action, Action::Write { .. }) {
-        action.files_changed()
-    } else {
-        action.files_read()
-    }
+fn files_shown(action: &Action) -> Vec<&str> {
+    let written = action.files_written().into_iter().map(|(file, _)| file);
+    action
+        .files_read()
+        .iter()
+        .map(String::as_str)
+        .chain(written)
+        .collect()
 }
 
 /// Only a marker that the model was really shown counts, so a file may still talk about markers.
 pub(super) fn copied_marker(history: &History, call: &Call) -> Option<WriteRefusal> {
-    let was_shown = |line: &&str| {
-        let mut ours = history
-            .surface()
-            .filter(|node| node.is_ours() || !node.is_original());
-        ours.any(|node| node.text().lines().any(|shown| shown == *line))
-    };
+    let mut shown: FxHashSet<&str> = FxHashSet::default();
+    for node in history.surface() {
+        let markers = node.stamp().into_iter().flat_map(|stamp| &stamp.markers);
+        shown.extend(markers.filter_map(|&(from, to)| node.text().get(from..to)));
+    }
     let marker = call
         .action
-        .written_text()?
-        .lines()
-        .filter(|line| results::resembles_marker(line))
-        .find(was_shown)?;
-    let file = path::relative(history.cwd(), call.action.files_changed().first()?).to_owned();
+        .written_texts()
+        .into_iter()
+        .flat_map(str::lines)
+        .find(|line| shown.contains(line))?;
+    let file = history
+        .shown_path(call.action.files_changed().first()?)
+        .to_owned();
     Some(WriteRefusal::Marker {
         file,
         marker: cut::opening(marker, 60),
@@ -78,61 +84,62 @@ pub(super) fn blind_overwrite(
     shown: &mut FilesShown,
     call: &Call,
 ) -> Option<WriteRefusal> {
-    let Action::Write { path, .. } = &call.action else {
-        return None;
-    };
-    let file = path::relative(history.cwd(), path).to_owned();
-    has_left_view(history, shown, path).then_some(WriteRefusal::LeftView { file })
+    let mut written = call.action.files_written().into_iter();
+    let (file, _) = written.find(|(file, _)| has_left_view(history, shown, file))?;
+    Some(WriteRefusal::LeftView {
+        file: history.shown_path(file).to_owned(),
+    })
 }
 
-fn has_left_view(history: &History, shown: &mut FilesShown, file: &String) -> bool {
-    let shows = |action: &Action| files_shown(action).contains(file);
-    let is_in_working_set = history
+/// Whether we took some of the file's text from the model, and it has not seen all of the file since.
+fn has_left_view(history: &History, shown: &mut FilesShown, file: &str) -> bool {
+    let shows = |action: &Action| files_shown(action).contains(&file);
+    let mut whole_files = history
         .surface()
         .filter_map(|node| node.stamp())
-        .any(|stamp| stamp.whole_files.contains(file));
-    if is_in_working_set
+        .flat_map(|stamp| &stamp.whole_files);
+    if whole_files.any(|whole| whole == file)
         || history
             .running_nested()
             .any(|nested| shows(&nested.call.action))
     {
         return false;
     }
-    // A failed read counts, or a deleted file could never be written again.
-    let has_shown = |made: &ToolInvocation| {
-        let is_failed_write = made.errored && matches!(made.action(), Action::Write { .. });
-        shows(made.action()) && made.result.is_some() && !is_failed_write
-    };
-    let (mut has_start, mut has_end) = (false, false);
-    let sightings = shown
-        .replies(history, file)
-        .iter()
-        .flat_map(|&reply| history.invocations(Span::only(reply)));
-    for made in sightings.rev().filter(has_shown) {
-        if !is_in_view(history, &made) {
+    let (mut lines_in_view, mut file_lines) = (RangeSet::new(), None);
+    let replies = shown.replies(history, file).iter();
+    for made in replies
+        .flat_map(|&reply| history.invocations(Span::only(reply)))
+        .rev()
+    {
+        let action = made.action();
+        if made.worked() && action.files_removed().contains(&file) {
+            return false;
+        }
+        let reads = action.files_read().iter().any(|read| read == file);
+        if !shows(action) || made.result.is_none() || !reads && made.errored {
+            continue;
+        }
+        if !history.in_view(made.reply.id) {
             return true;
         }
-        has_start |= !matches!(
-            made.action(),
-            Action::Read {
-                first_line: 2..,
-                ..
-            }
-        );
-        has_end |= !made.has_more();
-        if has_start && has_end {
-            break;
+        // A failed read counts, or a deleted file could never be written again.
+        if !reads || made.status().is_failure() || made.is_nested {
+            return false;
+        }
+        if !made.was_shown_whole() {
+            return true;
+        }
+        if matches!(action, Action::Shell(shell) if shell.files_read_whole.iter().any(|whole| whole == file))
+        {
+            return false;
+        }
+        if let Some(text) = made.file_text() {
+            file_lines = file_lines.or(text.file_lines);
+            lines_in_view.extend(Some(text.range()).filter(|range| !range.is_empty()));
+        }
+        if file_lines.is_some_and(|total| lines_in_view.gaps(&(0..total)).next().is_none()) {
+            return false;
         }
     }
     false
-}
-
-/// A pointer shows the text only while its twin does.
-fn is_in_view(history: &History, made: &ToolInvocation) -> bool {
-    let pointed = made
-        .result
-        .filter(|result| history.stand_in(result.id).is(Kind::Pointer));
-    let has_twin =
-        pointed.is_none_or(|result| history.surface().any(|node| node.text() == result.text()));
-    history.in_view(made.reply.id) && has_twin
 }

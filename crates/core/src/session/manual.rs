@@ -122,17 +122,9 @@ impl Work {
             // Notes that were started in the background serve, unless the user wants a focus.
             if !focus.is_empty() {
                 self.summarizer.discard_ready();
-                self.start_summary(
-                    next,
-                    Order {
-                        focus,
-                        ..Order::until(until)
-                    },
-                    now,
-                    out,
-                );
+                self.start_summary(next, Order::manual(until, focus), now, out);
             } else if !is_under_way && !is_ready {
-                self.start_summary(next, Order::until(until), now, out);
+                self.start_summary(next, Order::manual(until, focus), now, out);
             }
             manual.has_asked = true;
         }
@@ -181,9 +173,8 @@ impl Work {
             self.start_summary(
                 planner.next,
                 Order {
-                    focus,
-                    until,
                     basis: Basis::OriginalsAlone,
+                    ..Order::manual(until, focus)
                 },
                 now,
                 out,

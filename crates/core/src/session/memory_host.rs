@@ -10,6 +10,7 @@ use crate::model::{Body, Event, Handle, Header, History, Message, Role, SessionI
 use crate::plan::Edit;
 use crate::policy::Settings;
 use crate::provider::Route;
+use crate::render::Disk;
 
 /// What stands in for the summarizer.
 pub type Summarize<'a> = dyn FnMut(&Conversation, &Ask) -> Answer + 'a;
@@ -19,6 +20,8 @@ pub struct MemoryHost<'a> {
     pub route: Route,
     /// The tool schemas, as JSON.
     pub tools: String,
+    /// Empty where the files are out of reach.
+    pub disk: Disk,
     pub now: u64,
     /// How many steps a background call takes.
     pub latency: u32,
@@ -51,6 +54,7 @@ impl<'a> MemoryHost<'a> {
             engine,
             route,
             tools: String::new(),
+            disk: Disk::default(),
             now: 0,
             latency: 10,
             log: None,
@@ -230,6 +234,11 @@ impl<'a> MemoryHost<'a> {
                         model,
                         ..self.route.clone()
                     },
+                });
+            }
+            Effect::ReadFiles { .. } => {
+                self.send(Input::FilesRead {
+                    disk: self.disk.clone(),
                 });
             }
             Effect::Store { record } => self.record = Some(*record),

@@ -43,6 +43,7 @@ use crate::marks::{CallEntry, Purpose, Records};
 use crate::model::{Call, CallFault, Counting, Event, Failure, HistoryError, Model, SessionInfo};
 use crate::policy::Settings;
 use crate::provider::Route;
+use crate::render::Disk;
 
 /// Work in flight. A restart drops it, and nothing in the log depends on it.
 #[derive(Debug, Default)]
@@ -71,6 +72,8 @@ pub struct Engine {
     pub conversation: Conversation,
     pub outputs: Box<dyn OutputStore + Send>,
     work: Work,
+    /// The files in use, from when the host has read them until the end of that boundary.
+    disk: Option<Disk>,
     files_shown: guard::FilesShown,
     /// By id, the calls that have not been answered. A cancelled one still reports what it cost.
     calls: BTreeMap<String, (Purpose, Model)>,
@@ -82,6 +85,7 @@ impl Engine {
             conversation: Conversation::new(info, Counting::Exact),
             outputs,
             work: Work::default(),
+            disk: None,
             files_shown: guard::FilesShown::default(),
             calls: BTreeMap::new(),
         }
@@ -121,9 +125,12 @@ impl Engine {
                 {
                     self.store(now, &mut out);
                 }
-                let next = self.conversation.next_request();
+                let disk = self.disk.take().filter(|_| round > 0);
+                let mut next = self.conversation.next_request();
+                next.disk = disk.as_ref();
                 self.work
                     .boundary(next, &moment, round, &*self.outputs, now, &mut out);
+                self.disk = disk.filter(|_| out.again);
             }
             Input::TurnEnded { first_chunk_ms } => {
                 self.work.turn_ended(
@@ -134,6 +141,7 @@ impl Engine {
                 );
             }
             Input::Described { route } => self.work.summarizer_route = Some(route),
+            Input::FilesRead { disk } => self.disk = Some(disk),
             Input::Answered { answer } => self.answered(&answer, now, &mut out),
             Input::Command {
                 ticket,

@@ -8,6 +8,7 @@ use crate::marks::{MarkEntry, Record};
 use crate::model::{Failure, Model, ProviderTokens, Stamp};
 use crate::plan::{Edit, Uncut};
 use crate::provider::Route;
+use crate::render::Disk;
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -22,6 +23,8 @@ pub enum Input {
     TurnEnded { first_chunk_ms: Option<u64> },
     /// Answers [`Effect::Describe`].
     Described { route: Route },
+    /// Answers [`Effect::ReadFiles`].
+    FilesRead { disk: Disk },
     /// Answers [`Effect::Ask`].
     Answered { answer: Answer },
     /// Its outcome comes under `ticket`, now or later. A checkpoint names the host's `command_id` as its cause.
@@ -100,6 +103,11 @@ pub enum Effect {
     Await { id: String },
     /// Look up a model's limits.
     Describe { model: Model },
+    /// Read these files as the agent's tools would, unless they are larger than `most_bytes`.
+    ReadFiles {
+        paths: Vec<String>,
+        most_bytes: usize,
+    },
     /// Store the record. If that fails, restore the stored ones.
     Store { record: Box<Record> },
 }

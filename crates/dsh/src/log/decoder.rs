@@ -57,6 +57,11 @@ impl Decoder {
         }
     }
 
+    /// The folder that relative paths start from now.
+    pub(crate) fn cwd(&self) -> &str {
+        &self.cwd
+    }
+
     /// Unknown types become [`Body::Other`].
     pub fn decode(&mut self, line: &str) -> Result<Event, DecodeError> {
         self.decode_with_text(line, None)
@@ -87,8 +92,10 @@ impl Decoder {
         let is_copy = replaces.is_some();
         let mut message = match data {
             Data::Plain(body) => {
-                if let Body::TurnStart(turn) = body {
-                    self.turn = turn;
+                match &body {
+                    Body::TurnStart(turn) => self.turn = *turn,
+                    Body::FolderChanged(folder) => self.cwd.clone_from(folder),
+                    _ => {}
                 }
                 return Ok(Event { handle, time, body });
             }
@@ -128,6 +135,11 @@ impl Decoder {
         if stamp_1::migrate_message(&source.tideline, self.turn, &mut message) {
             return message;
         }
+        if producer(source) == "goal" {
+            message
+                .user_words
+                .extend(tools::goal_in_round(&message.text));
+        }
         if is_copy {
             message.body = tools::summary_in_checkpoint(&message.text);
         }
@@ -142,13 +154,8 @@ impl Decoder {
     }
 
     fn role(&self, source: &Source) -> Role {
-        let producer = if source.kind == "plugin" {
-            &source.plugin
-        } else {
-            &source.kind
-        };
-        match producer.trim_start_matches("plugin:") {
-            "user" | "user-question-reply" => Role::Request,
+        match producer(source) {
+            "user" | "user-question-reply" | "im" => Role::Request,
             "agent-message" if self.parent.as_ref() == Some(&source.sender_session_id) => {
                 Role::Request
             }
@@ -226,6 +233,9 @@ impl Decoder {
             stamp,
             origins,
             body: facts.body,
+            user_words: call.map_or(Vec::new(), |call| {
+                tools::user_words(call, &joined.text, facts.result.errored)
+            }),
             ..joined.into_message(wire.id, Role::Result(facts.result))
         }
     }
@@ -255,6 +265,15 @@ impl Decoder {
             nested: Box::new(nested),
         }
     }
+}
+
+fn producer(source: &Source) -> &str {
+    let name = if source.kind == "plugin" {
+        &source.plugin
+    } else {
+        &source.kind
+    };
+    name.trim_start_matches("plugin:")
 }
 
 fn current_stamp(stored: &Value) -> Option<Box<Stamp>> {

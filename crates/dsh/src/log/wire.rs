@@ -13,7 +13,7 @@ use tideline_core::model::{Body, Handle, Header, Model};
 use super::figures::{HostFailure, tokens, usage};
 
 /// The event types that are read. A host need not pass on any other.
-pub const EVENT_TYPES: [&str; 15] = [
+pub const EVENT_TYPES: [&str; 16] = [
     "turn/start",
     "turn/end",
     "system/message",
@@ -29,6 +29,7 @@ pub const EVENT_TYPES: [&str; 15] = [
     "compaction/summary",
     "session/title",
     "session/end-seed",
+    "working-directory/change",
 ];
 
 pub(super) struct Line {
@@ -170,6 +171,7 @@ pub(super) fn parse<Bulk: Content>(line: &str) -> serde_json::Result<Line> {
             },
             usage: usage(&data.usage),
         }),
+        "working-directory/change" => plain(|data| Body::FolderChanged(data.cwd)),
         "session/title" => plain(|data| Body::Title(data.title)),
         "session/end-seed" => plain(|data| {
             if data.inherited {
@@ -228,6 +230,7 @@ struct Fields {
     model: String,
     usage: Value,
     title: String,
+    cwd: String,
     inherited: bool,
 }
 

@@ -58,6 +58,24 @@ pub enum HostMessage {
     CompactedByOtherEngine,
     #[display("Nothing to compact yet.")]
     NothingForOtherEngine,
+    #[display(
+        "Tideline has stopped for this conversation, and DSH's own compaction is in charge: {cause}"
+    )]
+    Stopped { cause: String },
+    #[display("Tideline cannot serve session {session}: {cause}")]
+    CannotServe { session: String, cause: String },
+    #[display("The arguments nest too deep.")]
+    ArgumentsTooDeep,
+    #[display("There is no such conversation.")]
+    NoSuchConversation,
+    #[display("This ticket is in use.")]
+    TicketInUse,
+    #[display("A request may have at most {most} bytes.")]
+    RequestTooLarge { most: usize },
+    #[display("The request is not JSON.")]
+    RequestNotJson,
+    #[display("{key} must be a string of 1 to {most} characters.")]
+    BadId { key: String, most: usize },
     #[display("Usage: /{command} {hint}")]
     Usage { command: String, hint: String },
     #[display("Not a valid request: {cause}.")]

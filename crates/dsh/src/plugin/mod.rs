@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tideline_core::lookup::{LookupError, NoOutputs, OutputStore, Recall, Search};
 use tideline_core::marks;
-use tideline_core::model::{Failure, HistoryError, Kind, RECALL_TOOL, SessionInfo, Stamp};
+use tideline_core::model::{Failure, HistoryError, RECALL_TOOL, SessionInfo};
 use tideline_core::policy::{SettingError, Settings};
 use tideline_core::session::{self, Engine, StreamEnd};
 
@@ -139,7 +139,7 @@ impl Plugin {
                 }));
             }
             Input::Guard { name, args } => {
-                let call = tools::call(String::new(), name, args, history.cwd());
+                let call = tools::call(String::new(), name, args, self.decoder.cwd());
                 return self.engine.guard(&call).map(tool_error).into();
             }
             Input::Tool { name, args } => {
@@ -166,6 +166,7 @@ impl Plugin {
             }
             Input::TurnEnded { first_chunk_ms } => session::Input::TurnEnded { first_chunk_ms },
             Input::Described { route } => session::Input::Described { route },
+            Input::FilesRead { disk } => session::Input::FilesRead { disk },
             Input::Answered { answer } => session::Input::Answered {
                 answer: answer.into(),
             },
@@ -282,17 +283,17 @@ impl Plugin {
     }
 
     fn look_up(&self, tool: &str, args: &Value) -> Result<Reply, LookupError> {
-        let (text, images, sources) = if tool == RECALL_TOOL {
+        let (text, images, stamp) = if tool == RECALL_TOOL {
             let page = self.engine.recall(&Recall::deserialize(args)?)?;
-            (page.to_string(), page.images, page.sources)
+            (page.to_string(), page.images.clone(), page.stamp())
         } else {
             let findings = self.engine.search(&Search::deserialize(args)?)?;
-            (findings.to_string(), Vec::new(), findings.sources)
+            (findings.to_string(), Vec::new(), findings.stamp())
         };
         Ok(Reply::Content {
             text,
             images,
-            stamp: Box::new(Stamp::new(Kind::Lookup, sources)),
+            stamp: Box::new(stamp),
         })
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tideline_core::model::{ProviderTokens, Stamp};
 use tideline_core::provider::Route;
-use tideline_core::render::Running;
+use tideline_core::render::{Disk, Running};
 use tideline_core::session::{self, Effect, Filtered};
 use ts_rs::TS;
 
@@ -80,6 +80,9 @@ pub enum Input {
     },
     Described {
         route: Route,
+    },
+    FilesRead {
+        disk: Disk,
     },
     Answered {
         answer: Answer,

@@ -118,6 +118,7 @@ fn without_stored_text(history: &History, mut findings: Findings) -> Findings {
         if !matches!(node.full_text, Some(FullText::Stored { .. })) {
             continue;
         }
+        hit.context.clear();
         for (number, line) in &mut hit.lines {
             if !node.text().contains(line.trim_matches('…')) {
                 *line = HostMessage::LineKeptLocal {

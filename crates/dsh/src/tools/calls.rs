@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use tideline_core::model::{Action, Call, FileChange, RECALL_TOOL, SEARCH_TOOL, Shell, path};
 
+use super::user_words::asks_the_user;
+
 const WRITE_TOOLS: [&str; 3] = ["write", "write_file", "create"];
 const EDIT_TOOLS: [&str; 4] = ["edit", "edit_file", "str_replace", "insert"];
 /// Its `command` argument says which tool it acts as.
@@ -23,7 +25,7 @@ pub(crate) fn writing_tools() -> Vec<&'static str> {
     WRITE_TOOLS
         .into_iter()
         .chain(EDIT_TOOLS)
-        .chain([EDITOR_TOOL])
+        .chain([EDITOR_TOOL, "apply_patch"])
         .collect()
 }
 
@@ -97,7 +99,7 @@ fn action(call: &Call, cwd: &str) -> Action {
         }
         ("skill", _) => Action::Skill,
         (SEARCH_TOOL | RECALL_TOOL, _) => Action::Lookup,
-        ("ask_user_question" | "exit_plan_mode", _) => Action::Question,
+        _ if asks_the_user(&call.name) => Action::Question,
         ("web_fetch" | "web_search" | "read_mcp_resource", _) => Action::Report,
         (verb, _) if verb.starts_with("subagent") => Action::Report,
         _ => match given(PATCH) {
@@ -129,6 +131,11 @@ fn patch(patch: &str, cwd: &str) -> Action {
         };
         if matches!(heading, Some(("Delete", _))) {
             changes.push(FileChange::Delete { path });
+        } else if matches!(heading, Some(("Add", _))) {
+            changes.push(FileChange::Add {
+                path,
+                content: side('+'),
+            });
         } else if hunk.len() > 1 {
             changes.push(FileChange::Hunk {
                 path,

@@ -32,15 +32,27 @@ pub(crate) fn read_result(
     let action = call.map_or(&Action::Other, |call| &call.action);
     let unstated = if errored { Status::Error } else { Status::Done };
     let is_command = matches!(action, Action::Shell(_) | Action::Other);
+    let (stated, mut body) = if is_command {
+        read_output(text, errored)
+    } else {
+        (None, None)
+    };
+    let has_more =
+        matches!(action, Action::Read { .. }) && cut::tail(text, 200).contains("Use offset=");
+    if has_more {
+        // The notice of that is not part of the file.
+        body = text.rfind("\n\n").map(|end| 0..end);
+    }
     let mut result = ToolResult {
         call_id,
         errored,
-        status: if is_command {
-            stated_status(text).unwrap_or(unstated)
+        status: stated.unwrap_or(unstated),
+        has_more,
+        file_lines: if matches!(action, Action::Read { .. }) {
+            file_lines(text)
         } else {
-            unstated
+            None
         },
-        has_more: cut::tail(text, 200).contains("Use offset="),
         is_numbered: text.starts_with("<path>"),
         tasks: Vec::new(),
     };
@@ -65,9 +77,6 @@ pub(crate) fn read_result(
             reports_on.extend(named);
         }
     }
-    let body = cut::head(text, 200)
-        .find(OUTPUT_LABEL)
-        .map(|start| start + OUTPUT_LABEL.len()..text.len());
     ResultFacts {
         result,
         body,
@@ -75,10 +84,14 @@ pub(crate) fn read_result(
     }
 }
 
-/// The status that a shell tool puts at the end or the start of its output.
-fn stated_status(output: &str) -> Option<Status> {
+/// The status that a shell or job tool states before or after its output, and where the output itself stands.
+fn read_output(text: &str, errored: bool) -> (Option<Status>, Option<Range<usize>>) {
+    // No line end follows the tool's own last line, which tells it from a log that ends in the same words.
     static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\[(?:exit code: (-?[0-9]+)|(killed by signal: [A-Z0-9]+|timed out|stopped)[^\]\n]*)\]\s*$").expect("valid")
+        let exit = "(?:exit code:|Command finished with exit code|shell exited: code|status: completed, exit code:) (?<code>-?[0-9]+)";
+        let stop = "(?:shell |status: )?(?<how>killed by signal: [A-Z0-9]+|timed out|stopped|killed|failed)";
+        let other = "status: (?<state>completed|running|stopping)";
+        Regex::new(&format!(r"(?:^|\n)\[(?:{exit}|{stop}|{other})[^\]\n]*\]$")).expect("valid")
     });
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
@@ -86,17 +99,46 @@ fn stated_status(output: &str) -> Option<Status> {
         )
         .expect("valid")
     });
-    let (start, end) = (cut::head(output, 120), cut::tail(output, 400));
-    if let Some(found) = CLOSING.captures(end).or_else(|| OPENING.captures(start)) {
-        return match found.get(1) {
-            Some(code) => code.as_str().parse().ok().map(Status::Exit),
-            None => Some(Status::Stopped(found[2].to_owned())),
-        };
+    let exit = |code: &str| code.parse().ok().map(Status::Exit);
+    let end = cut::tail(text, 400);
+    let label = cut::head(text, 200).find(OUTPUT_LABEL);
+    let mut body = label.map_or(0, |at| at + OUTPUT_LABEL.len())..text.len();
+    // Anywhere else, such words are the command's own.
+    let heading = &text[..label.unwrap_or(if errored {
+        cut::head(text, 120).len()
+    } else {
+        0
+    })];
+
+    let status = if let Some(found) = CLOSING.captures(end) {
+        body.end = (text.len() - found[0].len()).max(body.start);
+        match (found.name("code"), found.name("how")) {
+            (Some(code), _) => exit(code.as_str()),
+            (_, Some(how)) => Some(Status::Stopped(how.as_str().to_owned())),
+            _ if &found["state"] == "completed" => None,
+            _ => Some(Status::Running),
+        }
+    } else if let Some(found) = OPENING.captures(heading) {
+        exit(&found[1])
+    } else {
+        let is_running = heading.contains("Process running with session")
+            || text.starts_with("started background job")
+            || end.contains("; moved to background job");
+        is_running.then_some(Status::Running)
+    };
+    if text[body.clone()].trim_end() == "(no output)" {
+        body.end = body.start;
     }
-    let is_running = start.starts_with("started background job")
-        || start.contains("Process running")
-        || end.contains("moved to background job");
-    is_running.then_some(Status::Running)
+    (status, Some(body))
+}
+
+/// The length of a file, from the last line of a read.
+fn file_lines(text: &str) -> Option<usize> {
+    static FOOTER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[(\[](?:End of file - total|Showing lines [0-9]+-[0-9]+ of) ([0-9]+)")
+            .expect("valid")
+    });
+    FOOTER.captures(cut::tail(text, 200))?[1].parse().ok()
 }
 
 fn started_task(output: &str) -> Option<&str> {
@@ -150,9 +192,47 @@ mod tests {
             Status::Stopped("killed by signal: SIGKILL".into())
         );
         assert_eq!(
-            [status("boom\r\n[exit code: 2]\r\n"), status("fine")],
+            [status("boom\r\n[exit code: 2]"), status("fine")],
             [Status::Exit(2), Status::Done]
         );
+    }
+
+    #[test]
+    fn the_status_is_the_tools_and_never_the_commands_own_words() {
+        for (text, status, output) in [
+            (
+                "2 failed\n[status: completed, exit code: 3]",
+                Some(Status::Exit(3)),
+                "2 failed",
+            ),
+            ("so far\n[status: running]", Some(Status::Running), "so far"),
+            (
+                "[status: killed, signal: SIGTERM]",
+                Some(Status::Stopped("killed".into())),
+                "",
+            ),
+            (
+                "no\n[Command finished with exit code 1]",
+                Some(Status::Exit(1)),
+                "no",
+            ),
+            ("(no output)\n[exit code: 9]", Some(Status::Exit(9)), ""),
+            (
+                "Wall time: 1 s\nProcess exited with code 2\nOutput:\nno",
+                Some(Status::Exit(2)),
+                "no",
+            ),
+            (
+                "Process running on port 3000\n",
+                None,
+                "Process running on port 3000\n",
+            ),
+            ("Exit code: 7\n", None, "Exit code: 7\n"),
+            ("a log\n[exit code: 1]\n", None, "a log\n[exit code: 1]\n"),
+        ] {
+            let (found, body) = read_output(text, false);
+            assert_eq!((found, &text[body.unwrap()]), (status, output), "{text}");
+        }
     }
 
     #[test]

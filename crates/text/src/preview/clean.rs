@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Regex, bytes};
 
-use super::{head, pattern, tail};
+use super::{pattern, rows::Row, rules::Kind};
 
 /// Terminal escapes (also as `^[`, which is how some CI systems store them) and other control characters.
 static UNPRINTABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -14,16 +14,25 @@ static UNPRINTABLE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("built-in patterns are valid")
 });
 
-/// A leading date or time, with the job and step columns that `gh run view --log` puts before it.
+/// The time that GitHub's runner puts before every line, after the job and step that `gh run view --log` adds.
+static RUNNER_STAMP: LazyLock<bytes::Regex> =
+    LazyLock::new(|| pattern(r"^([^\t]+\t[^\t]+\t)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z( |$)"));
+
+/// A date or time that a program put before its own message.
 static TIMESTAMP: LazyLock<bytes::Regex> = LazyLock::new(|| {
+    pattern(r"^\[?(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?\]?\s+")
+});
+
+/// Lines where a space may be the point: a side of a diff, carets, indentation after a prefix, a tree.
+static ALIGNED: LazyLock<bytes::Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"^(?:(?:[^\t]+\t[^\t]+\t)?\d{4}-\d\d-\d\dT[\d:.]+Z",
-        r"|\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?)(?:\s|$)",
+        r"^(\d+ +)*[-+<>?] |^[-+]\w|\^",
+        r"|(\d[:)-]|\||│|^\[[^\]]*\]) {3}|\t |├|└",
     ))
 });
 
 /// `line` without colour codes and control characters.
-pub(crate) fn printable(line: &str) -> Cow<'_, str> {
+pub fn printable(line: &str) -> Cow<'_, str> {
     // Without an early exit the check compiles to vector instructions, and most lines need no more.
     let suspect = line.bytes().fold(false, |any, byte| {
         any | (byte < b' ') | matches!(byte, b'^' | 0x7f | 0xef)
@@ -35,64 +44,68 @@ pub(crate) fn printable(line: &str) -> Cow<'_, str> {
     }
 }
 
-/// `line` without colour codes, timestamp and outer space.
+/// `line` without colours, trailing space, and the states of a progress bar that were drawn over.
 pub(super) fn clean(line: &str) -> Cow<'_, str> {
-    fn bare(line: &str) -> &str {
-        line[TIMESTAMP
-            .find(line.as_bytes())
-            .map_or(0, |stamp| stamp.end())..]
-            .trim()
+    let line = line.trim_end();
+    if !line.contains('\r') {
+        return match printable(line) {
+            Cow::Borrowed(line) => Cow::Borrowed(line),
+            Cow::Owned(line) => Cow::Owned(line.trim_end().to_owned()),
+        };
     }
-    match printable(line) {
-        Cow::Borrowed(line) => Cow::Borrowed(bare(line)),
-        Cow::Owned(line) => Cow::Owned(bare(&line).to_owned()),
-    }
-}
-
-/// `line` within `room` units. The middle goes, because messages often end with their cause.
-pub(super) fn shortened(line: &str, room: usize) -> String {
-    if head(line, room).len() == line.len() {
-        return line.to_owned();
-    }
-    format!(
-        "{}…{}",
-        head(line, room - room / 4 - 1),
-        tail(line, room / 4)
-    )
-}
-
-/// A hash that is the same for lines that differ only in their numbers. Zero stays apart: `0 failed` is good news.
-pub(super) fn fingerprint(line: &str) -> u64 {
-    let mut hash = 0;
-    let mut number = None;
-    for byte in line.bytes().chain([b'\n']) {
-        if byte.is_ascii_digit() {
-            number = number.max(Some(byte.min(b'1')));
-        } else {
-            let symbol = u64::from(byte) | u64::from(number.take().unwrap_or(0)) << 8;
-            hash = mix(hash, symbol);
+    let states = line.split('\r').map(printable);
+    let mut states = states.filter(|state| !state.trim().is_empty()).peekable();
+    let mut kept = Vec::new();
+    while let Some(state) = states.next() {
+        let is_progress =
+            |next: &Cow<str>| state.contains('%') || letters(&state).eq(letters(next));
+        if !states.peek().is_some_and(is_progress) {
+            kept.push(state.trim_end().to_owned());
         }
     }
-    hash
+    Cow::Owned(kept.join(" "))
 }
 
-/// A hash of a line's plain words, which is the same for one message about different paths, numbers and quoted names.
-pub(super) fn wording(line: &str) -> u64 {
-    let words = line
-        .as_bytes()
-        .split(|&byte| byte == b' ')
-        .map(|word| word.strip_suffix(b":").unwrap_or(word));
-    let plain = words.filter(|word| {
-        word.iter()
-            .all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
-    });
-    plain
-        .flatten()
-        .fold(0, |hash, &byte| mix(hash, byte.into()))
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| c.is_alphabetic())
 }
 
-fn mix(hash: u64, symbol: u64) -> u64 {
-    (hash ^ symbol)
-        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        .rotate_left(23)
+/// The job and step before a CI runner's time (often empty), and the rest of `line` after it.
+pub(super) fn split_runner_stamp(line: &str) -> Option<(&str, &str)> {
+    let (stamp, rest) = line.split_at(RUNNER_STAMP.find(line.as_bytes())?.end());
+    Some((&stamp[..stamp.rfind('\t').unwrap_or(0)], rest))
+}
+
+/// What a line says, without its indentation and time.
+pub(super) fn message(line: &str) -> &str {
+    let line = split_runner_stamp(line)
+        .map_or(line, |(_, rest)| rest)
+        .trim_start();
+    &line[TIMESTAMP.find(line.as_bytes()).map_or(0, |time| time.end())..]
+}
+
+/// Narrows the padding between columns to two spaces, in rows that stand near another padded row.
+pub(super) fn squeeze_tables(rows: &mut [Row]) {
+    let is_padded = |row: &Row| {
+        let text = row.text.trim_start();
+        row.is_line()
+            && text.contains("   ")
+            && !ALIGNED.is_match(text.as_bytes())
+            && !matches!(row.kind, Kind::Diagnostic | Kind::Value)
+            && !text.starts_with(['"', '{'])
+    };
+    let padded: Vec<bool> = rows.iter().map(is_padded).collect();
+    for (index, row) in rows.iter_mut().enumerate() {
+        // A rule may stand between a heading and its table.
+        let nearby = padded[index.saturating_sub(2)..].iter().take(5);
+        if padded[index] && nearby.filter(|&&is_padded| is_padded).count() > 1 {
+            let cells = row.text.trim_start();
+            let indent = &row.text[..row.text.len() - cells.len()];
+            let cells = cells
+                .split("  ")
+                .map(str::trim)
+                .filter(|cell| !cell.is_empty());
+            row.text = Cow::Owned(format!("{indent}{}", cells.collect::<Vec<_>>().join("  ")));
+        }
+    }
 }

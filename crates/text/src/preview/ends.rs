@@ -1,13 +1,13 @@
 //! The two ends of a text, word for word.
 
-use super::{head, tail, units};
+use super::{Preview, head, tail, units};
 use crate::page::{line_count, line_ends};
 
 /// The head and tail of `text` within `room`, around a line that names what lies between them.
-pub(super) fn both(text: &str, tail_chars: usize, room: usize) -> String {
+pub(super) fn both(text: &str, tail_chars: usize, room: usize) -> Preview {
     let lines = line_count(text);
     let Some(room) = room.checked_sub(units(&gap(lines, lines + 1)) + 2) else {
-        return String::new();
+        return Preview::default();
     };
     let end = tail(text, tail_chars.min(room));
     let rest = &text[..text.len() - end.len()];
@@ -29,11 +29,11 @@ pub(super) fn both(text: &str, tail_chars: usize, room: usize) -> String {
     };
     let first = line_ends(start) + 1;
     let last = line_count(&text[..text.len() - end.len()]);
-    format!(
-        "{}\n{}\n{end}",
-        start.strip_suffix('\n').unwrap_or(start),
-        gap(first, last)
-    )
+    let mut body = Preview::unchanged(start.strip_suffix('\n').unwrap_or(start));
+    body.text.push('\n');
+    body.push_marker(&gap(first, last));
+    body.text.push_str(end);
+    body
 }
 
 /// Half of an id or a path would pass for a whole one, so a cut inside a line moves out of such a word.

@@ -1,75 +1,133 @@
-//! Walking a text from any point, in time that does not depend on the length of its lines.
+//! The units that a preview shows or leaves out.
 
-use memchr::{memchr2, memrchr2};
+use std::{borrow::Cow, ops::Range};
 
-/// How far a row reaches from the point where it was found.
-const REACH_BYTES: usize = 1_000;
+use super::{
+    clean::{clean, message, split_runner_stamp},
+    json,
+    rules::{self, Kind},
+};
+use crate::page::line_ends;
 
-/// A line, one redraw of a line (ended by a lone CR), or a piece of a very long line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Row {
-    pub start: usize,
-    pub end: usize,
+/// A line too long for one row is cut into pieces of this size, as little of it is usually wanted.
+const PIECE_BYTES: usize = 300;
+
+/// A cleaned line, a piece of a long line, or the lines of one JSON record.
+#[derive(Clone, Debug)]
+pub(super) struct Row<'a> {
+    pub text: Cow<'a, str>,
+    pub kind: Kind,
+    /// The lines of the original that it comes from, counted from 1.
+    pub first_line: usize,
+    pub last_line: usize,
+    pub starts_line: bool,
+    pub ends_line: bool,
+    /// Text before this row was not read.
+    pub follows_skip: bool,
+    /// Bytes of indentation in the original. The later pieces of a line count as indented under its start.
+    pub indent: usize,
 }
 
-impl Row {
-    /// The row around byte `at`.
-    pub fn around(text: &str, at: usize) -> Row {
-        let bytes = text.as_bytes();
-        let from = text.floor_char_boundary(at.saturating_sub(REACH_BYTES));
-        let to = text.ceil_char_boundary(at + REACH_BYTES);
-        Row {
-            start: memrchr2(b'\n', b'\r', &bytes[from..at]).map_or(from, |found| from + found + 1),
-            end: memchr2(b'\n', b'\r', &bytes[at..to]).map_or(to, |found| at + found),
+impl Row<'_> {
+    pub fn is_line(&self) -> bool {
+        self.starts_line && self.ends_line
+    }
+}
+
+/// The rows in these `spans` of `text`, each of at most `row_bytes`.
+pub(super) fn read<'a>(
+    text: &'a str,
+    spans: &[Range<usize>],
+    row_bytes: usize,
+    keep_times: bool,
+) -> Vec<Row<'a>> {
+    let mut rows = Vec::new();
+    let (mut number, mut read_to) = (1, 0);
+    let mut job = String::new();
+    for span in spans {
+        number += line_ends(&text[read_to..span.start]);
+        let first_row = rows.len();
+        for raw in text[span.clone()].split_inclusive('\n') {
+            let mut line = clean(raw);
+            if !keep_times && let Some((own_job, rest)) = split_runner_stamp(&line) {
+                line = Cow::Owned(if own_job == job || own_job.is_empty() {
+                    rest.to_owned()
+                } else {
+                    own_job.clone_into(&mut job);
+                    format!("{job}\t{rest}")
+                });
+            }
+            push_line(&mut rows, line, number, row_bytes);
+            number += usize::from(raw.ends_with('\n'));
+        }
+        if span.start > 0
+            && let Some(row) = rows.get_mut(first_row)
+        {
+            row.follows_skip = true;
+            row.starts_line = text[..span.start].ends_with('\n');
+        }
+        if span.end < text.len()
+            && let Some(row) = rows.last_mut()
+        {
+            row.ends_line = text[..span.end].ends_with('\n');
+        }
+        read_to = span.end;
+    }
+    rows
+}
+
+fn push_line<'a>(rows: &mut Vec<Row<'a>>, line: Cow<'a, str>, number: usize, row_bytes: usize) {
+    let indent = line.len() - line.trim_start().len();
+    let row = |text: Cow<'a, str>, starts_line, ends_line, indent| Row {
+        kind: rules::kind(message(&text)),
+        text,
+        first_line: number,
+        last_line: number,
+        starts_line,
+        ends_line,
+        follows_skip: false,
+        indent,
+    };
+    if line.len() <= row_bytes {
+        return rows.push(row(line, true, true, indent));
+    }
+    let is_json = line.trim_start().starts_with(['{', '[']) && line.ends_with(['}', ']', ',']);
+    let parts = if is_json {
+        json::pieces(&line, row_bytes)
+    } else {
+        vec![(line.len(), 0)]
+    };
+    let mut start = 0;
+    for (part_end, depth) in parts {
+        let piece_bytes = if part_end - start <= row_bytes {
+            row_bytes
+        } else {
+            row_bytes.min(PIECE_BYTES)
+        };
+        let mut depth = indent + depth;
+        let continued = depth + 1;
+        while start < part_end {
+            let end = start + piece_length(&line[start..part_end], piece_bytes);
+            rows.push(row(
+                line[start..end].to_owned().into(),
+                start == 0,
+                end == line.len(),
+                depth,
+            ));
+            (start, depth) = (end, continued);
         }
     }
-
-    /// The row of `line`, which is a slice of `text`.
-    pub fn of(text: &str, line: &str) -> Row {
-        Row::around(text, offset_in(text, line))
-    }
-
-    pub fn text(self, text: &str) -> &str {
-        &text[self.start..self.end]
-    }
-
-    pub fn starts_line(self, text: &str) -> bool {
-        self.start == 0 || matches!(text.as_bytes()[self.start - 1], b'\n' | b'\r')
-    }
-
-    pub fn ends_line(self, text: &str) -> bool {
-        matches!(text.as_bytes().get(self.end), None | Some(b'\n' | b'\r'))
-    }
-
-    /// Whether a terminal would have drawn something else over this row.
-    fn is_overwritten(self, text: &str) -> bool {
-        matches!(text.as_bytes()[self.end..], [b'\r', next, ..] if next != b'\n' && next != b'\r')
-    }
 }
 
-/// Where `part`, a slice of `text`, starts in it.
-pub(super) fn offset_in(text: &str, part: &str) -> usize {
-    part.as_ptr() as usize - text.as_ptr() as usize
-}
-
-/// The lines that a reader sees from byte `from` on, among the next `steps` rows.
-pub(super) fn after(text: &str, from: usize, steps: usize) -> impl Iterator<Item = Row> {
-    let row_at = move |at: usize| (at < text.len()).then(|| Row::around(text, at));
-    visible(
-        text,
-        std::iter::successors(row_at(from), move |row| row_at(row.end + 1)).take(steps),
-    )
-}
-
-/// The lines that a reader sees before byte `to`, nearest first, among the previous `steps` rows.
-pub(super) fn before(text: &str, to: usize, steps: usize) -> impl Iterator<Item = Row> {
-    let row_before = move |at: usize| at.checked_sub(1).map(|at| Row::around(text, at));
-    visible(
-        text,
-        std::iter::successors(row_before(to), move |row| row_before(row.start)).take(steps),
-    )
-}
-
-fn visible(text: &str, rows: impl Iterator<Item = Row>) -> impl Iterator<Item = Row> {
-    rows.filter(|row| row.start < row.end && row.starts_line(text) && !row.is_overwritten(text))
+/// Where to cut a long line: between words if it can, as half an id would pass for a whole one.
+pub(super) fn piece_length(line: &str, bytes: usize) -> usize {
+    let reach = &line[..line.floor_char_boundary(bytes)];
+    if reach.len() == line.len() {
+        return line.len();
+    }
+    let mut cuts = [' ', ',', ';', '>']
+        .into_iter()
+        .filter_map(|separator| reach.rfind(separator));
+    cuts.find(|&at| at > reach.len() / 2)
+        .map_or(reach.len(), |at| at + 1)
 }

@@ -1,8 +1,11 @@
 //! From what was typed to compiled terms.
 
-use memchr::memmem::Finder;
+use std::collections::HashSet;
+
 use regex::{Regex, RegexBuilder};
 
+use super::term::{Term, TermSet};
+use super::words;
 use crate::cut;
 
 /// The longest query, in characters.
@@ -18,16 +21,6 @@ pub struct Query {
     pub(super) terms: Vec<Term>,
     /// Several words as they were typed, next to each other.
     pub(super) verbatim: Option<Regex>,
-}
-
-/// One word, phrase or regular expression.
-#[derive(Clone, Debug)]
-pub(super) struct Term {
-    source: String,
-    pub pattern: Regex,
-    /// Finds the same as `pattern`, but faster, in text whose ASCII letters are in lower case.
-    pub lowered: Option<Finder<'static>>,
-    pub required: bool,
 }
 
 /// Why a query cannot be run.
@@ -68,6 +61,8 @@ impl Query {
     /// Parses words and `"phrases"`, or a regular expression if `regex` is set or the query is `/pattern/`.
     ///
     /// Words and phrases are substrings in any case. A document needs every phrase or, without phrases, any word.
+    /// Among several words, those such as "the" and "why" are dropped, and so are endings such as "-ing".
+    /// Chinese and Japanese are looked for in pairs of characters.
     /// A regular expression ignores case unless it has a capital letter; `^` and `$` match at each line.
     pub fn parse(query: &str, regex: bool) -> Result<Query, QueryError> {
         let trimmed = query.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
@@ -94,12 +89,7 @@ impl Query {
 
     fn of_pattern(pattern: Regex) -> Result<Query, QueryError> {
         Ok(Query {
-            terms: vec![Term {
-                source: String::new(),
-                pattern,
-                lowered: None,
-                required: true,
-            }],
+            terms: vec![Term::of_pattern(pattern)],
             verbatim: None,
         })
     }
@@ -108,66 +98,80 @@ impl Query {
         let mut parts = split(query);
         // Required terms go first, so that the scan can leave a document early.
         parts.sort_by_key(|&(_, required)| !required);
-        let mut terms = Vec::new();
+        let mut seen = HashSet::new();
+        parts.retain(|(source, _)| seen.insert(source.to_ascii_lowercase()));
+        if parts.is_empty() {
+            return Err(QueryError::Empty);
+        }
+        if parts.len() > MAX_TERMS {
+            return Err(QueryError::TooManyTerms);
+        }
+        let has_phrase = parts[0].1;
+        let is_alone = parts.len() == 1;
+        let is_filler = |&(source, required): &(&str, bool)| !required && words::is_filler(source);
+        if !parts.iter().all(is_filler) {
+            parts.retain(|part| !is_filler(part));
+        }
+
+        let mut parsed = Query {
+            terms: Vec::new(),
+            verbatim: None,
+        };
         for (source, required) in parts {
-            add_term(&mut terms, source, required)?;
-            if terms.len() > MAX_TERMS {
-                return Err(QueryError::TooManyTerms);
+            if required {
+                parsed.add(Term::of_phrase(source)?);
+            } else if source.contains(words::is_unspaced) {
+                parsed.add_unspaced(source)?;
+            } else if is_alone {
+                parsed.add(Term::of_substring(source)?);
+            } else {
+                parsed.add(Term::of_word(words::stem(source))?);
             }
         }
-        match terms.as_slice() {
-            [] => Err(QueryError::Empty),
-            [first, _, ..] if !first.required => Ok(Query {
-                terms,
-                verbatim: Some(literal(query)?),
-            }),
-            _ => Ok(Query {
-                terms,
-                verbatim: None,
-            }),
+        if !has_phrase && parsed.terms.len() > 1 {
+            parsed.verbatim = Some(literal(query)?);
         }
+        Ok(parsed)
     }
 
-    /// This query with each unspaced Chinese or Japanese word that `is_absent` broken into pairs of characters.
-    pub(super) fn loosened(&self, is_absent: impl Fn(usize) -> bool) -> Option<Query> {
-        let mut terms = Vec::new();
-        let mut pieces = Vec::new();
-        for (position, term) in self.terms.iter().enumerate() {
-            let breakable = !term.required
-                && term.source.contains(is_unspaced)
-                && cut::longer_than(&term.source, 2);
-            if breakable && is_absent(position) {
-                pieces.extend(bigrams(&term.source));
-            } else {
-                terms.push(term.clone());
+    /// Adds `term` unless it is there already or there is no room, and gives its position.
+    fn add(&mut self, term: Term) -> Option<usize> {
+        let is_same = |other: &Term| other.source.eq_ignore_ascii_case(&term.source);
+        if let Some(position) = self.terms.iter().position(is_same) {
+            return Some(position);
+        }
+        if self.terms.len() == MAX_TERMS {
+            return None;
+        }
+        self.terms.push(term);
+        Some(self.terms.len() - 1)
+    }
+
+    /// Without spaces there is no telling where words end, so each pair of neighbouring characters is a term.
+    fn add_unspaced(&mut self, source: &str) -> Result<(), QueryError> {
+        for run in words::runs(source) {
+            if !run.starts_with(words::is_unspaced) {
+                self.add(Term::of_word(run)?);
+                continue;
+            }
+            let mut positions = Vec::new();
+            for pair in words::pairs(run) {
+                positions.extend(self.add(Term::of_pair(&pair)?));
+            }
+            for three in positions.windows(3) {
+                self.terms[three[1]].neighbours =
+                    Some(TermSet::EMPTY.with(three[0]).with(three[2]));
             }
         }
-        for piece in pieces.iter().take(MAX_TERMS) {
-            add_term(&mut terms, piece, false).ok()?;
-        }
-        (!pieces.is_empty()).then_some(Query {
-            terms,
-            verbatim: None,
+        Ok(())
+    }
+
+    /// Whether `held` is the whole query. A pair that spans two words need not occur, if both words do.
+    pub(super) fn is_covered_by(&self, held: TermSet) -> bool {
+        self.terms.iter().enumerate().all(|(position, term)| {
+            held.has(position) || term.neighbours.is_some_and(|both| held.includes(both))
         })
     }
-}
-
-fn add_term(terms: &mut Vec<Term>, source: &str, required: bool) -> Result<(), QueryError> {
-    if !terms
-        .iter()
-        .any(|term| term.source.eq_ignore_ascii_case(source))
-    {
-        let has_only_ascii_case = source.chars().all(|c| c.is_ascii() || is_unspaced(c));
-        let lowered =
-            has_only_ascii_case.then(|| Finder::new(&source.to_ascii_lowercase()).into_owned());
-        terms.push(Term {
-            source: source.to_owned(),
-            pattern: literal(source)?,
-            lowered,
-            required,
-        });
-    }
-    Ok(())
 }
 
 /// The pattern of `/pattern/` or `/pattern/i`, and whether it has the flag.
@@ -206,25 +210,7 @@ fn split(query: &str) -> Vec<(&str, bool)> {
     parts
 }
 
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
-}
-
-/// Neighbouring pairs of unspaced characters, and the words in other scripts between them.
-fn bigrams(word: &str) -> Vec<String> {
-    let chars: Vec<char> = word.chars().collect();
-    let mut pieces = Vec::new();
-    for run in chars.chunk_by(|&a, &b| is_unspaced(a) == is_unspaced(b)) {
-        if is_unspaced(run[0]) {
-            pieces.extend(run.windows(2).map(String::from_iter));
-        } else if run.iter().any(|c| c.is_alphanumeric()) {
-            pieces.push(String::from_iter(run));
-        }
-    }
-    pieces
-}
-
-fn literal(source: &str) -> Result<Regex, QueryError> {
+pub(super) fn literal(source: &str) -> Result<Regex, QueryError> {
     // Unicode's rare forms of k and s would slow down the search for every ASCII word.
     let flags = if source.is_ascii() { "(?-u)" } else { "" };
     compile(&format!("{flags}{}", regex::escape(source)), true)

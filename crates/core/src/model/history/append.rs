@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{History, Node, Turn};
-use crate::model::{Body, Event, Handle, Lifetime, Message, Position, Role, Sources, Span};
+use crate::model::{Body, Event, Handle, Kind, Lifetime, Message, Position, Role, Sources, Span};
 
 /// A replacement that names messages which are not on the surface.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +41,10 @@ impl History {
             }
             Body::Title(title) => self.title = Some(title),
             Body::Inherited => self.inherited = self.end(),
+            Body::FolderChanged(folder) => {
+                self.has_moved |= !self.cwd().is_empty() && self.cwd() != folder;
+                self.info.cwd.get_or_insert(folder);
+            }
             Body::Header(_)
             | Body::Window(_)
             | Body::Attempt { .. }
@@ -96,6 +100,7 @@ impl History {
             answers: None,
             results: Vec::new(),
             full_text: None,
+            was_previewed: false,
             nested: Vec::new(),
             counting: self.counting,
             tokens: OnceLock::new(),
@@ -149,6 +154,7 @@ impl History {
             Role::Result(_) => {
                 let original = &mut self.nodes[node.covers.start.0];
                 node.answers = original.answers;
+                original.was_previewed |= node.is(Kind::Preview);
                 if let Some(full_text) = node.stamp().and_then(|stamp| stamp.full_text.clone()) {
                     original.full_text = Some(full_text);
                 }

@@ -16,7 +16,7 @@ pub struct ToolInvocation<'a> {
     /// Whether a program made it.
     pub is_nested: bool,
     /// The result, if the model was shown it as this call's output.
-    shown: Option<&'a Node>,
+    pub(super) shown: Option<&'a Node>,
 }
 
 impl<'a> ToolInvocation<'a> {
@@ -60,11 +60,9 @@ impl<'a> ToolInvocation<'a> {
         }
     }
 
-    /// Whether a read stopped before the end of its file.
-    pub fn has_more(&self) -> bool {
-        self.shown
-            .and_then(Node::result)
-            .is_some_and(|result| result.has_more)
+    /// Whether the model was shown all of the output.
+    pub fn was_shown_whole(&self) -> bool {
+        self.shown.is_some_and(|node| !node.was_previewed)
     }
 
     /// Whether it ran and reported no error.

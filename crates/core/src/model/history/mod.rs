@@ -4,6 +4,7 @@
 //! That one fact answers "where is this message now?" and "what does this digest stand for?".
 
 mod append;
+mod file_text;
 mod invocation;
 mod node;
 mod provenance;
@@ -16,11 +17,12 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 pub use append::HistoryError;
+pub use file_text::FileText;
 pub use invocation::ToolInvocation;
 pub use node::{Counting, Node};
 pub use units::Unit;
 
-use super::{Handle, NestedCall, NodeId, Position, Role, SessionInfo, Sources, Span, Tokens};
+use super::{Handle, NestedCall, NodeId, Position, Role, SessionInfo, Sources, Span, Tokens, path};
 
 /// The user's message and all that the agent did about it.
 #[derive(Clone, Debug)]
@@ -42,6 +44,8 @@ pub struct History {
     /// The size of the surface up to and including each position, as far as it has been measured.
     sums: Vec<Tokens>,
     turns: Vec<Turn>,
+    /// Whether the agent has ever left the conversation's folder.
+    has_moved: bool,
     turn_is_open: bool,
     /// Whether the newest turn has had a request or a reply.
     turn_has_begun: bool,
@@ -82,9 +86,18 @@ impl History {
         }
     }
 
-    /// The folder that relative paths start from.
+    /// The folder that the conversation began in.
     pub fn cwd(&self) -> &str {
         self.info.cwd.as_deref().unwrap_or_default()
+    }
+
+    /// A resolved path as the model is told it. Once the agent has changed folders, a relative one would be ambiguous.
+    pub fn shown_path<'a>(&self, file: &'a str) -> &'a str {
+        if self.has_moved {
+            file
+        } else {
+            path::relative(self.cwd(), file)
+        }
     }
 
     /// The id that the next node will get.
@@ -216,6 +229,12 @@ impl History {
     /// Whether the model sees this node itself.
     pub fn in_view(&self, id: NodeId) -> bool {
         self.stand_in(self[id].covers.start).id == id
+    }
+
+    /// Whether a digest or a checkpoint stands for this original.
+    pub fn is_folded(&self, original: NodeId) -> bool {
+        let stand_in = self.stand_in(original);
+        !stand_in.is_original() && !stand_in.is_result()
     }
 
     pub fn turns(&self) -> &[Turn] {

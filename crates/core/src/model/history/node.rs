@@ -48,6 +48,8 @@ pub struct Node {
     pub results: Vec<Option<NodeId>>,
     /// For a result that the host cut before logging it.
     pub full_text: Option<FullText>,
+    /// For a result: whether the model was shown only part of it.
+    pub was_previewed: bool,
     /// For a program's result: the calls that the program made.
     pub nested: Vec<NestedCall>,
     pub(super) counting: Counting,
@@ -94,6 +96,11 @@ impl Node {
     /// Whether it is a message of ours, other than a result.
     pub fn is_ours(&self) -> bool {
         matches!(self.role(), Role::Ours)
+    }
+
+    /// Whether it is a result that holds the user's answer or approval.
+    pub fn holds_user_words(&self) -> bool {
+        self.is_result() && !self.message.user_words.is_empty()
     }
 
     /// Whether it belongs to the host rather than to a turn.

@@ -1,9 +1,11 @@
 //! Whether a shell command reads, searches or changes files.
 
+mod changes;
 mod words;
 
 use std::sync::Arc;
 
+use self::changes::Changes;
 use self::words::{Simple, split};
 use super::path;
 
@@ -21,8 +23,35 @@ pub struct Shell {
     pub files_read: Vec<String>,
     /// The files that it changes.
     pub files_changed: Vec<String>,
-    /// Where its output is one run of one file: that run's first line.
-    pub first_line: Option<u32>,
+    /// Those of them that it deletes or moves away.
+    pub files_removed: Vec<String>,
+    /// Those that it prints from start to end.
+    pub files_read_whole: Vec<String>,
+    /// Present if its output is one run of one file.
+    pub print: Option<Print>,
+    /// The first program that prints anything of note, with its subcommand: `npm test`.
+    pub program: String,
+}
+
+/// Which lines of a file a command prints.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Print {
+    /// Counted from 1.
+    pub first_line: usize,
+    pub most_lines: usize,
+    pub is_numbered: bool,
+}
+
+impl Print {
+    const WHOLE: Self = Self {
+        first_line: 1,
+        most_lines: usize::MAX,
+        is_numbered: false,
+    };
+
+    fn is_whole(self) -> bool {
+        self.first_line == 1 && self.most_lines == usize::MAX
+    }
 }
 
 const PRINTERS: &[&str] = &[
@@ -38,7 +67,7 @@ const PRINTERS: &[&str] = &[
     "get-content",
     "gc",
 ];
-const READERS: &[&str] = &["diff", "man", "pdftotext", "pandoc"];
+const READERS: &[&str] = &["diff", "man", "pdftotext", "pandoc", "jq", "yq"];
 const SEARCHERS: &[&str] = &[
     "rg",
     "grep",
@@ -72,42 +101,106 @@ impl Shell {
             let name = program(source);
             let output = pipeline.last().and_then(|last| last.output.as_deref());
             let resolve = |file: &str| path::resolve(&folder, file);
-            let changed = pipeline
-                .iter()
-                .flat_map(changed_files)
-                .chain(output.filter(|file| is_file(file)));
-            shell.files_changed.extend(changed.map(resolve));
+            let mut changes = Changes::default();
+            pipeline.iter().for_each(|simple| changes.add(simple));
+            changes
+                .written
+                .extend(output.filter(|file| is_file(file)).map(str::to_owned));
+            shell.files_changed.extend(
+                changes
+                    .removed
+                    .iter()
+                    .chain(&changes.written)
+                    .map(|file| resolve(file)),
+            );
+            shell
+                .files_removed
+                .extend(changes.removed.iter().map(|file| resolve(file)));
+            // What is removed and then written again, as by `rm a; cp b a`, is there afterwards.
+            shell
+                .files_removed
+                .retain(|removed| !changes.written.iter().any(|file| resolve(file) == *removed));
             if matches!(name.as_str(), "cd" | "set-location") {
                 folder = source.words.get(1).map_or(folder.clone(), |to| resolve(to));
                 continue;
             }
-            if output.is_some() || changed_files(source).next().is_some() {
+            if output.is_some() || changes::is_silent(source) {
                 continue;
             }
             printing += 1;
-            let is_filtered = pipeline[1..]
-                .iter()
-                .any(|next| SEARCHERS.contains(&program(next).as_str()));
-            if is_filtered
-                || SEARCHERS.contains(&name.as_str())
-                || has_verb(source, "git", &["grep", "ls-files"])
-            {
+            if QUIET.contains(&name.as_str()) {
+                continue;
+            }
+            if shell.program.is_empty() {
+                shell.program = with_subcommand(source);
+            }
+            let is_searched =
+                pipeline.iter().any(searches) || has_verb(source, "git", &["grep", "ls-files"]);
+            if pipeline.iter().any(shows_context) {
+                shell.reads = true;
+            } else if is_searched {
                 shell.searches = true;
             } else if PRINTERS.contains(&name.as_str()) {
                 shell.reads = true;
+                shell.print = print(pipeline);
                 shell.files_read.extend(files(source).map(resolve));
-                shell.first_line = first_line(pipeline);
+                if shell.print.is_some_and(Print::is_whole) {
+                    shell.files_read_whole.extend(files(source).map(resolve));
+                }
             } else if shows_document(source) {
                 shell.reads = true;
             } else {
-                shell.runs |= !QUIET.contains(&name.as_str());
+                shell.runs = true;
             }
         }
-        shell.first_line = shell
-            .first_line
+        shell.print = shell
+            .print
             .filter(|_| printing == 1 && shell.files_read.len() == 1);
         shell
     }
+}
+
+fn with_subcommand(simple: &Simple) -> String {
+    let is_word = |word: &&String| {
+        word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphabetic() || c == '-')
+    };
+    match simple.words.get(1).filter(is_word) {
+        Some(subcommand) if !searches(simple) => format!("{} {subcommand}", program(simple)),
+        _ => program(simple),
+    }
+}
+
+/// The letters of its short options.
+fn option_letters(simple: &Simple) -> impl Iterator<Item = char> {
+    let short = simple.words[1..]
+        .iter()
+        .filter(|word| !word.starts_with("--"));
+    short
+        .filter_map(|word| word.strip_prefix('-'))
+        .flat_map(|letters| letters.chars().take_while(char::is_ascii_alphabetic))
+}
+
+fn is_grep(simple: &Simple) -> bool {
+    matches!(program(simple).as_str(), "grep" | "egrep" | "rg" | "ag")
+        || has_verb(simple, "git", &["grep"])
+}
+
+/// A `grep -v` only thins out what it is given.
+fn searches(simple: &Simple) -> bool {
+    let thins_out =
+        simple.piped && is_grep(simple) && option_letters(simple).any(|letter| letter == 'v');
+    SEARCHERS.contains(&program(simple).as_str()) && !thins_out
+}
+
+/// A search that asks for the lines around its hits is a way to read them.
+fn shows_context(simple: &Simple) -> bool {
+    let has_long_option = simple
+        .words
+        .iter()
+        .any(|word| word.starts_with("--") && word.contains("context"));
+    is_grep(simple)
+        && (has_long_option
+            || option_letters(simple).any(|letter| matches!(letter, 'A' | 'B' | 'C')))
 }
 
 fn program(simple: &Simple) -> String {
@@ -156,34 +249,39 @@ fn files(simple: &Simple) -> impl Iterator<Item = &str> {
         .filter(|word| is_file(word))
 }
 
-fn changed_files(simple: &Simple) -> impl Iterator<Item = &str> {
-    let changes = match program(simple).as_str() {
-        "sed" => simple.words.iter().any(|word| word.starts_with("-i")),
-        name => matches!(
-            name,
-            "rm" | "mv" | "tee" | "touch" | "remove-item" | "out-file"
-        ),
-    };
-    files(simple).filter(move |_| changes)
-}
-
-/// The line that the output starts on, where the pipeline prints one run of a file as it is.
-fn first_line(pipeline: &[Simple]) -> Option<u32> {
-    pipeline
-        .iter()
-        .try_fold(1u32, |line, simple| match program(simple).as_str() {
-            "sed" => {
-                let script = simple.words[1..]
-                    .iter()
-                    .find(|word| !word.starts_with('-'))?;
-                let (first, last) = script.strip_suffix('p')?.split_once(',')?;
-                (last == "$" || last.parse::<u32>().is_ok()).then_some(())?;
-                line.checked_add(first.parse::<u32>().ok()?.saturating_sub(1))
+/// The lines that a pipeline prints, if they are one run of its file, as it is.
+fn print(pipeline: &[Simple]) -> Option<Print> {
+    pipeline.iter().try_fold(Print::WHOLE, |print, simple| {
+        let arguments: Vec<&str> = simple.words[1..].iter().map(String::as_str).collect();
+        let numbered = Print {
+            is_numbered: true,
+            ..print
+        };
+        let lines = |first: usize, last: usize| {
+            let skipped = first.checked_sub(1)?;
+            Some(Print {
+                first_line: print.first_line.checked_add(skipped)?,
+                most_lines: last.min(print.most_lines).checked_sub(skipped)?,
+                ..print
+            })
+        };
+        match (program(simple).as_str(), &arguments[..]) {
+            ("sed", ["-n", script, ..]) => match script.strip_suffix('p')?.split_once(',')? {
+                (first, "$") => lines(first.parse().ok()?, usize::MAX),
+                (first, last) => lines(first.parse().ok()?, last.parse().ok()?),
+            },
+            ("head", ["-n", count, ..]) => lines(1, count.parse().ok()?),
+            ("head", [count, ..]) if count.starts_with('-') => lines(1, count[1..].parse().ok()?),
+            ("head", _) => lines(1, 10),
+            ("cat", ["-n", ..]) | ("nl", ["-ba", ..]) => Some(numbered),
+            ("cat" | "get-content" | "gc" | "type", _)
+                if option_letters(simple).next().is_none() =>
+            {
+                Some(print)
             }
-            "cat" | "nl" | "head" => Some(line),
-            "get-content" | "gc" | "type" if simple.words.len() == 2 => Some(line),
             _ => None,
-        })
+        }
+    })
 }
 
 #[cfg(test)]
@@ -202,12 +300,56 @@ mod tests {
         ] {
             let shell = read(command);
             assert_eq!(
-                (shell.reads, shell.files_read, shell.first_line),
+                (
+                    shell.reads,
+                    shell.files_read,
+                    shell.print.map(|print| print.first_line)
+                ),
                 (true, vec!["/p/src/a.rs".into()], Some(40))
             );
         }
         assert_eq!(read(r"Get-Content .\src\a.rs").files_read, ["/p/src/a.rs"]);
-        assert_eq!(read("cat a.rs; cat b.rs").first_line, None);
+        assert_eq!(read("cat a.rs; cat b.rs").print, None);
+    }
+
+    #[test]
+    fn only_a_plain_print_reads_a_file_whole() {
+        assert_eq!(
+            read("cat a.rs b.rs; cat -n c.rs").files_read_whole,
+            ["/p/a.rs", "/p/b.rs", "/p/c.rs"]
+        );
+        for command in [
+            "head -1 a.rs",
+            "tail -1 a.rs",
+            "cat a.rs | wc -l",
+            "sed -n '5,6p' a.rs",
+            "cat a.rs | grep -v x",
+        ] {
+            assert!(read(command).files_read_whole.is_empty(), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_search_with_context_and_a_thinned_file_are_reads() {
+        for command in [
+            "grep -n -A240 'fn main' a.rs",
+            "rg -nC3 x",
+            "cat a.conf | grep -v '^#'",
+            "jq . a.json",
+        ] {
+            assert!(read(command).reads && !read(command).searches, "{command}");
+        }
+    }
+
+    #[test]
+    fn commands_of_a_kind_share_their_program() {
+        let programs = [
+            "cd x && npm test -- a",
+            "echo go; npm test | tail",
+            "python a.py",
+        ]
+        .map(|command| read(command).program);
+        assert_eq!(programs, ["npm test", "npm test", "python"]);
     }
 
     #[test]

@@ -25,6 +25,8 @@ pub enum SettingKind {
     Choice,
     /// Free text. An empty one means unset.
     Text,
+    /// Short texts, given as a list or one to a line.
+    List,
     /// A list of settings for single models.
     Policies,
 }
@@ -79,6 +81,10 @@ pub fn catalog() -> Vec<SettingInfo> {
         },
         boolean("fold", true).common(),
         choice("preview", &["smart", "all", "off"]).common(),
+        SettingInfo {
+            max: Some(MAX_INSTRUCTIONS_CHARS.into()),
+            ..setting("keepWhole", SettingKind::List, Value::Null)
+        },
         ratio("previewThresholdRatio", 0.0, 0.0),
         integer("pruneThresholdChars", Some(8_192), 1, MAX_SIZE),
         integer("pruneHeadChars", Some(1_792), 0, MAX_SIZE),

@@ -1,9 +1,10 @@
 //! What the settings resolve to for one model.
 
 use serde::Deserialize;
+use wildmatch::WildMatch;
 
 use crate::marks::ExclusionRule;
-use crate::model::ProviderTokens;
+use crate::model::{Action, Call, ProviderTokens};
 use crate::provider::Prices;
 
 /// Every setting, checked and resolved for one model.
@@ -47,6 +48,8 @@ pub struct Policy {
     pub fold: bool,
     /// Which oversized tool results are cut on arrival.
     pub preview: PreviewMode,
+    /// Tools and commands whose results are never previewed while they fit, one to a line.
+    pub keep_whole: Option<String>,
     /// The share of the window above which previews start.
     pub preview_threshold_ratio: f64,
     /// The length above which a tool result is oversized.
@@ -74,6 +77,31 @@ impl Policy {
             (true, UnmarkedPolicy::Valid) => ExclusionRule::Marked,
             (true, UnmarkedPolicy::Invalid) => ExclusionRule::MarkedOrUnmarked,
         }
+    }
+
+    /// Whether `keepWhole` names the call's tool, or the start of any part of its command. `*` stands for anything.
+    pub fn keeps_whole(&self, call: &Call) -> bool {
+        self.keep_whole
+            .iter()
+            .flat_map(|patterns| patterns.lines())
+            .any(|pattern| {
+                let (exact, with_arguments) = (
+                    WildMatch::new(pattern),
+                    WildMatch::new(&format!("{pattern} *")),
+                );
+                let is_named = |command: &str| {
+                    exact.matches(command.trim()) || with_arguments.matches(command.trim())
+                };
+                match &call.action {
+                    Action::Shell(shell)
+                        if is_named(&shell.command)
+                            || shell.command.split(['&', '|', ';', '\n']).any(is_named) =>
+                    {
+                        true
+                    }
+                    _ => exact.matches(&call.name),
+                }
+            })
     }
 
     /// Whether we compact without being asked.

@@ -25,6 +25,7 @@ fn refusals(config: Value) -> Vec<String> {
 #[test]
 fn no_settings_give_the_documented_defaults() {
     let expected = Policy {
+        keep_whole: None,
         engine: true,
         auto: true,
         threshold_ratio: 0.8,

@@ -23,6 +23,7 @@ impl SettingInfo {
                 name if self.key == "language" => Some(language(name).into()),
                 text => Some(text.into()),
             },
+            SettingKind::List => list(given, max as usize),
             SettingKind::Policies => None,
         }
     }
@@ -37,6 +38,7 @@ impl SettingInfo {
             SettingKind::Integer => format!("a whole number from {least} to {most}"),
             SettingKind::Choice => format!("one of {}", self.choices.join(", ")),
             SettingKind::Text => format!("text of at most {most} characters"),
+            SettingKind::List => format!("a list of texts, with at most {most} characters in all"),
             SettingKind::Policies => {
                 format!("a list of at most {most} entries, each with a provider and a model")
             }
@@ -78,6 +80,28 @@ pub(super) fn prices(model: &str, given: &Value) -> Option<Prices> {
 pub(super) fn text(given: &Value, max_chars: usize) -> Option<String> {
     let text = given.as_str()?.trim().replace("\r\n", "\n");
     (!longer_than(&text, max_chars)).then_some(text)
+}
+
+/// The items one to a line, or null if there are none.
+fn list(given: &Value, max_chars: usize) -> Option<Value> {
+    let items: Vec<&str> = match given {
+        Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<_>>()?,
+        _ => given.as_str()?.split(['\n', ',', '，']).collect(),
+    };
+    let lines = items
+        .into_iter()
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n");
+    if longer_than(&lines, max_chars) {
+        return None;
+    }
+    Some(if lines.is_empty() {
+        Value::Null
+    } else {
+        lines.into()
+    })
 }
 
 fn word(given: &Value) -> Option<String> {

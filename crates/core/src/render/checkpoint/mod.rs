@@ -11,7 +11,7 @@ mod words;
 use tideline_text::cut;
 
 use self::words::Words;
-use super::digest::{self, Detail, Requests};
+use super::digest::{self, Requests};
 use super::{Language, Running, Stamped, Text, frame};
 use crate::marks::{Marks, View};
 use crate::model::{Kind, NodeId, Notes, Sources, Span, Tokens};
@@ -191,7 +191,6 @@ impl Checkpoint<'_> {
             text.append(&digest::transcript(
                 self.view,
                 unseen,
-                Detail::Full,
                 budget,
                 Requests::LeftOut,
             ));

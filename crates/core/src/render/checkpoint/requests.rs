@@ -1,31 +1,41 @@
-//! Part 2: the user's requests, word for word as far as the budget goes.
+//! Part 2: the user's requests, goals, answers and approved plans, word for word as far as the budget goes.
 
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
 use tideline_text::cut;
 
 use super::Allowance;
 use super::words::Words;
 use crate::marks::View;
-use crate::model::{Node, NodeId, Tokens};
+use crate::model::{Node, NodeId, Tokens, UserWords};
 use crate::policy::budgets;
 use crate::render::{Text, frame};
 
 const HEADING_TOKENS: Tokens = Tokens(12);
 const PROPOSAL_CHARS: usize = 6000;
-/// Over budget, long pastes shrink before short requests do: rules are usually short.
+const QUESTION_CHARS: usize = 1000;
+/// Over budget, long pastes shrink to this before short requests do: rules are usually short.
 const PASTE_CHARS: usize = 2400;
-const OPENING_CHARS: usize = 200;
-/// Pastes that this many later requests have left behind are old.
-const RECENT_REQUESTS: usize = 10;
+const LEAST_CHARS: usize = 240;
+
+/// One thing that the user said.
+struct Said<'a> {
+    node: &'a Node,
+    /// What it is, unless it is a request.
+    label: Option<&'static str>,
+    question: &'a str,
+    text: Cow<'a, str>,
+    tokens: Tokens,
+}
 
 pub(super) fn render(view: View, end: NodeId, allowance: &Allowance, words: &Words) -> Text {
-    let history = view.history;
-    let requests = history
-        .originals(NodeId::FIRST..end)
-        .filter(|node| node.is_request() && !view.hides(node));
-    let (current, past): (Vec<&Node>, Vec<&Node>) =
-        requests.partition(|node| Some(node.turn) == history.open_turn());
+    let open_turn = view.history.open_turn();
+    let (current, past): (Vec<Said>, Vec<Said>) = all_said(view, end, words)
+        .into_iter()
+        .partition(|said| Some(said.node.turn) == open_turn);
     // Further passes take less from the user's words than from anything else.
-    let shown = shrink(
+    let lengths = shrink(
         &past,
         allowance
             .limits
@@ -34,18 +44,18 @@ pub(super) fn render(view: View, end: NodeId, allowance: &Allowance, words: &Wor
     );
 
     let mut text = Text::from(format!("{}\n", words.requests_preface));
-    let omitted = &past[..shown.iter().take_while(|words| words.is_none()).count()];
+    let omitted = &past[..lengths.iter().take_while(|&&chars| chars == 0).count()];
     if let Some((first, last)) = omitted.first().zip(omitted.last()) {
         text.push(&format!(
             "\n{}: {}–{}\n",
-            words.earlier_requests, first.handle, last.handle
+            words.earlier_requests, first.node.handle, last.node.handle
         ));
     }
-    for (node, shown) in past.iter().zip(shown).skip(omitted.len()) {
-        add_request(
+    for (said, chars) in past.iter().zip(lengths).skip(omitted.len()) {
+        add(
             &mut text,
-            node,
-            shown.unwrap_or_default(),
+            said,
+            &both_ends(&said.text, chars),
             words.past,
             words,
         );
@@ -59,74 +69,120 @@ pub(super) fn render(view: View, end: NodeId, allowance: &Allowance, words: &Wor
         );
     }
     let each = allowance.current_request / current.len().max(1) as u64;
-    for node in current {
-        add_request(&mut text, node, &within(node, each), words.current, words);
+    for said in &current {
+        add(&mut text, said, &within(said, each), words.current, words);
     }
     text
 }
 
-/// What is shown of each past request; `None` where it is left to the search tool.
-fn shrink<'a>(past: &[&'a Node], budget: Tokens) -> Vec<Option<&'a str>> {
-    let size = |node: &Node, text: Option<&str>| {
-        text.map_or(Tokens::ZERO, |text| {
-            HEADING_TOKENS + node.tokens_in(text.len())
-        })
-    };
-    let mut shown: Vec<Option<&str>> = past.iter().map(|node| Some(node.text())).collect();
-    let mut total: Tokens = past
-        .iter()
-        .zip(&shown)
-        .map(|(node, text)| size(node, *text))
-        .sum();
-    let stages = [
-        (
-            past.len().saturating_sub(RECENT_REQUESTS),
-            budgets::PAST_REQUESTS_WITH_OLD_PASTES,
-            Some(PASTE_CHARS),
-        ),
-        (past.len(), budget, Some(PASTE_CHARS)),
-        (past.len(), budget, Some(OPENING_CHARS)),
-        (past.len(), budget, None),
-    ];
-    for (oldest, budget, chars) in stages {
-        for (node, text) in past.iter().zip(&mut shown).take(oldest) {
-            if total <= budget {
-                break;
+fn all_said<'a>(view: View<'a>, end: NodeId, words: &Words) -> Vec<Said<'a>> {
+    let mut newest_first = Vec::new();
+    // Each round restates its goal, and the last time is enough.
+    let mut goals = FxHashSet::default();
+    for node in view
+        .history
+        .originals(NodeId::FIRST..end)
+        .rev()
+        .filter(|node| !view.hides(node))
+    {
+        let said = |label, question, text: Cow<'a, str>| Said {
+            node,
+            label: Some(label),
+            question,
+            tokens: Tokens::count(&text),
+            text,
+        };
+        if node.is_request() {
+            newest_first.push(Said {
+                node,
+                label: None,
+                question: "",
+                text: node.text().into(),
+                tokens: node.tokens(),
+            });
+        }
+        newest_first.extend(node.message.user_words.iter().rev().filter_map(|spoken| {
+            match spoken {
+                UserWords::Goal(goal) => goals
+                    .insert(goal)
+                    .then(|| said(words.goal, "", frame::defused(goal))),
+                UserWords::Answer { question, answer } => {
+                    Some(said(words.answer, question, frame::defused(answer)))
+                }
+                UserWords::ApprovedPlan(plan) => Some(said(words.plan, "", frame::defused(plan))),
             }
-            let shorter = chars.map(|chars| cut::head(node.text(), chars));
-            total -= size(node, *text) - size(node, shorter);
-            *text = shorter;
-        }
+        }));
     }
-    shown
+    newest_first.reverse();
+    newest_first
 }
 
-/// The whole request, or its start and end where it is larger than the window.
-fn within(node: &Node, budget: Tokens) -> String {
-    if node.tokens() <= budget {
-        return node.text().to_owned();
+/// How many characters are shown of each; 0 where it is left to the search tool. The oldest shrink first.
+fn shrink(past: &[Said], budget: Tokens) -> Vec<usize> {
+    let size = |said: &Said, chars: usize| match chars {
+        0 => Tokens::ZERO,
+        _ => {
+            HEADING_TOKENS
+                + said.tokens * cut::head(&said.text, chars).len() as u64
+                    / said.text.len().max(1) as u64
+        }
+    };
+    let mut lengths = vec![usize::MAX; past.len()];
+    let mut total: Tokens = past.iter().map(|said| size(said, usize::MAX)).sum();
+    for shorter in [PASTE_CHARS, LEAST_CHARS, 0] {
+        for (said, chars) in past.iter().zip(&mut lengths) {
+            if total <= budget {
+                return lengths;
+            }
+            total -= size(said, *chars) - size(said, shorter);
+            *chars = shorter;
+        }
     }
-    let start = budget.share(0.75).head(node.text());
-    let end = cut::tail(node.text(), start.chars().count() / 3);
+    lengths
+}
+
+/// People write their own words before or after what they paste.
+fn both_ends(text: &str, chars: usize) -> Cow<'_, str> {
+    if !cut::longer_than(text, chars) {
+        return text.into();
+    }
     format!(
-        "{start}\n[…]\n{}",
-        if Tokens::count(end) <= budget / 3 {
-            end
-        } else {
-            ""
-        }
+        "{}\n[…]\n{}",
+        cut::head(text, chars / 2),
+        cut::tail(text, chars / 2)
     )
+    .into()
 }
 
-fn add_request(text: &mut Text, node: &Node, shown: &str, state: &str, words: &Words) {
-    let mut heading = format!("{} {} · {} · {state}", words.turn, node.turn, node.handle);
-    if shown != node.text() {
-        heading.extend([" · ", words.shortened]);
+/// All of it, or its ends where it is larger than the window.
+fn within<'a>(said: &'a Said, budget: Tokens) -> Cow<'a, str> {
+    if said.tokens <= budget {
+        return said.text.as_ref().into();
     }
-    if !node.message.images.is_empty() {
-        heading.extend([" · ", words.has_images]);
+    let mut chars = budget.head(&said.text).chars().count();
+    // Its end may be denser than its start.
+    while chars > 0 && Tokens::count(&both_ends(&said.text, chars)) > budget {
+        chars = chars * 3 / 4;
+    }
+    both_ends(&said.text, chars)
+}
+
+fn add(text: &mut Text, said: &Said, shown: &str, state: &str, words: &Words) {
+    let node = said.node;
+    let mut heading = format!("{} {} · {} · {state}", words.turn, node.turn, node.handle);
+    let shortened = (shown != said.text).then_some(words.shortened);
+    let images = (!node.message.images.is_empty()).then_some(words.has_images);
+    for remark in [said.label, shortened, images].into_iter().flatten() {
+        heading.extend([" · ", remark]);
     }
     text.push(&format!("\n## {heading}\n"));
+    if !said.question.is_empty() {
+        text.push(&format!(
+            "> {}: {}\n",
+            words.you_asked,
+            cut::opening(&frame::quoted(said.question), QUESTION_CHARS)
+        ));
+    }
     text.push_about(node.handle, shown);
     text.push("\n");
 }

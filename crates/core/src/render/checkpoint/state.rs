@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tideline_text::cut;
 
 use super::Allowance;
 use super::words::Words;
 use crate::marks::View;
-use crate::model::{Action, Handle, History, Lifetime, NodeId, Role, Tokens, ToolInvocation, path};
+use crate::model::{Action, Handle, Lifetime, NodeId, Role, Tokens, ToolInvocation};
 use crate::policy::budgets;
-use crate::render::digest::{call_title, describe};
+use crate::render::digest::{Writer, call_title};
 use crate::render::{Running, Text, frame, work};
 
 const COMMANDS: usize = 10;
@@ -33,29 +33,34 @@ pub(super) fn render(
         .filter(|made| view.admit(*made).is_none())
         .collect();
 
-    let mut files = Files {
-        view,
-        listed: FxHashSet::default(),
-        words,
-    };
+    let files = Files::new(view, words);
     let plain = |lines: Vec<String>| lines.into_iter().map(|line| (None, line)).collect();
     let (changed, read) = (
         allowance.tokens(budgets::FILES_CHANGED),
         allowance.tokens(budgets::FILES_READ),
     );
+    let was_changed: FxHashSet<&String> = told
+        .iter()
+        .filter(|made| made.worked())
+        .flat_map(|made| made.action().files_changed())
+        .collect();
+    let any = FxHashSet::default();
     let sections: [(&str, Vec<Item>); 7] = [
         (
             words.changed_by_excluded,
-            files.list(&hidden, Action::files_changed, changed),
+            files.list(&hidden, Action::files_changed, &any, changed),
         ),
         (
             words.changed,
-            files.list(&told, Action::files_changed, changed),
+            files.list(&told, Action::files_changed, &any, changed),
         ),
-        (words.read, files.list(&told, Action::files_read, read)),
+        (
+            words.read,
+            files.list(&told, Action::files_read, &was_changed, read),
+        ),
         (
             words.commands,
-            commands(history, &told, allowance.count(COMMANDS)),
+            commands(view, &told, allowance.count(COMMANDS)),
         ),
         (words.todos, plain(work::open_todos(view, end))),
         (words.running, plain(work::running(view, running))),
@@ -82,34 +87,71 @@ pub(super) fn render(
     text
 }
 
-/// Lists each file once, in the first list that has it.
 struct Files<'a> {
     view: View<'a>,
-    listed: FxHashSet<&'a str>,
+    /// The files and folders that were removed, each with the last reply that did so.
+    removed: FxHashMap<&'a str, NodeId>,
+    /// By file, the last reply that showed it to be there.
+    last_there: FxHashMap<&'a str, NodeId>,
     words: &'a Words,
 }
 
 impl<'a> Files<'a> {
+    /// The tail counts too, since a file is as gone if it was deleted there.
+    fn new(view: View<'a>, words: &'a Words) -> Self {
+        let (mut removed, mut last_there) = (FxHashMap::default(), FxHashMap::default());
+        for made in view
+            .history
+            .invocations(NodeId::FIRST..view.history.end())
+            .filter(|made| made.status().is_success())
+        {
+            let (action, gone) = (made.action(), made.action().files_removed());
+            let there = action
+                .files_changed()
+                .iter()
+                .chain(action.files_read())
+                .filter(|file| !gone.contains(&file.as_str()));
+            last_there.extend(there.map(|file| (file.as_str(), made.reply.id)));
+            removed.extend(gone.into_iter().map(|file| (file, made.reply.id)));
+        }
+        Self {
+            view,
+            removed,
+            last_there,
+            words,
+        }
+    }
+
+    fn is_deleted(&self, file: &str) -> bool {
+        let folders = file.match_indices('/').map(|(end, _)| &file[..end]);
+        let removal = folders
+            .chain([file])
+            .filter_map(|path| self.removed.get(path))
+            .max();
+        removal > self.last_there.get(file)
+    }
+
+    /// Each of the `files` of these calls once, but for those `listed` elsewhere.
     fn list(
-        &mut self,
+        &self,
         invocations: &[ToolInvocation<'a>],
         files: fn(&Action) -> &[String],
+        listed: &FxHashSet<&'a String>,
         budget: Tokens,
     ) -> Vec<Item> {
-        let mut items = Vec::new();
+        let (mut items, mut listed) = (Vec::new(), listed.clone());
         let (mut spent, mut left_out) = (Tokens::ZERO, 0);
         for made in invocations.iter().filter(|made| made.worked()) {
             for file in files(made.action())
                 .iter()
-                .filter(|file| self.listed.insert(file))
+                .filter(|file| listed.insert(file))
             {
-                if spent > budget {
-                    left_out += 1;
-                    continue;
+                let mut line = cut::opening(self.view.history.shown_path(file), 200);
+                if self.is_deleted(file) {
+                    line += self.words.deleted;
                 }
-                let name = cut::opening(path::relative(self.view.history.cwd(), file), 200);
                 let handle = Some(made.handle()).filter(|_| self.view.admit(*made).is_some());
-                let line = handle.map_or(name.clone(), |handle| format!("{name} {handle}"));
+                line.extend(handle.map(|handle| format!(" {handle}")));
                 spent += Tokens::estimate(&line) + Tokens(2);
                 if spent > budget {
                     left_out += 1;
@@ -125,11 +167,12 @@ impl<'a> Files<'a> {
     }
 }
 
-fn commands(history: &History, newest_first: &[ToolInvocation], count: usize) -> Vec<Item> {
+fn commands<'a>(view: View<'a>, newest_first: &[ToolInvocation<'a>], count: usize) -> Vec<Item> {
     let runs = newest_first
         .iter()
         .filter(|made| matches!(made.action(), Action::Shell(shell) if shell.runs));
-    let described = runs.take(count).map(|made| describe(history, made));
+    let mut writer = Writer::new(view);
+    let described = runs.take(count).map(|made| writer.describe(made, false));
     let mut items: Vec<Item> = described
         .map(|(handle, line)| (Some(handle), line))
         .collect();

@@ -1,10 +1,10 @@
 use serde_json::json;
 
 use crate::marks::Mark;
-use crate::model::{Kind, Tokens};
+use crate::model::{Action, Body, Kind, Lifetime, Role, Tokens, UserWords};
 use crate::policy::Settings;
 use crate::session::Command;
-use crate::testing::{Chat, bug_fix, code, write};
+use crate::testing::{Chat, bash, bug_fix, code, edit, read, tool, write};
 
 /// The fix, a dead end, and a turn that stays in the tail.
 fn three_turns() -> Chat {
@@ -59,4 +59,89 @@ fn over_budget_pastes_shrink_before_short_requests() {
     let checkpoint = chat.text_of(Kind::Checkpoint);
     assert!(checkpoint.contains(&rule) && checkpoint.contains("shortened, recall has the rest"));
     assert!(Tokens::count(checkpoint) < Tokens(8000));
+}
+
+fn checkpoint_after_more_work(chat: &mut Chat) -> String {
+    chat.turn("last", 6);
+    chat.compact();
+    chat.text_of(Kind::Checkpoint).to_owned()
+}
+
+#[test]
+fn a_paste_is_whole_while_there_is_room_and_keeps_both_ends_when_there_is_not() {
+    let request = format!(
+        "Here is the log.\n{}Never push to main.",
+        code("pasted", 12_000)
+    );
+    for (window, is_whole) in [(1_000_000, true), (32_000, false)] {
+        let mut chat = Chat::new(window);
+        for words in std::iter::once(request.as_str()).chain(["Go on."; 15]) {
+            chat.ask(words);
+            chat.close("Noted.");
+        }
+        let checkpoint = checkpoint_after_more_work(&mut chat);
+        assert_eq!(checkpoint.contains(&request), is_whole);
+        assert!(
+            checkpoint.contains("Here is the log.") && checkpoint.contains("Never push to main.")
+        );
+    }
+}
+
+#[test]
+fn goals_answers_and_approved_plans_are_the_users_words() {
+    let mut chat = Chat::new(200_000);
+    for _round in 0..2 {
+        let mut round = chat.message(Role::Context(Lifetime::Attached), "The next round.");
+        round
+            .user_words
+            .push(UserWords::Goal("Leave vendor/ alone.".into()));
+        chat.open(round);
+        chat.close("Worked.");
+    }
+    chat.ask("Plan it.");
+    for words in [
+        UserWords::Answer {
+            question: "Which database?".into(),
+            answer: "Postgres.".into(),
+        },
+        UserWords::ApprovedPlan("# Port it\n1. The lexer.".into()),
+    ] {
+        chat.step_with(tool("ask", &[], Action::Question), "ok", |result| {
+            result.user_words.push(words)
+        });
+    }
+    chat.close("Planned.");
+    let checkpoint = checkpoint_after_more_work(&mut chat);
+    insta::assert_snapshot!(
+        &checkpoint[checkpoint.find("# 2.").unwrap()..checkpoint.find("# 3.").unwrap()]
+    );
+}
+
+#[test]
+fn the_lists_of_files_are_true() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Tidy up.");
+    chat.step(edit("main.ts", "a", "b"), "Edited.");
+    chat.step(write("tmp/scratch.ts", "x"), "Written.");
+    chat.step(read("old.ts"), "x");
+    chat.step(
+        bash("cp main.ts copy.ts && mv old.ts new.ts && rm -r tmp"),
+        "",
+    );
+    chat.close("Tidied.");
+    chat.ask("A dead end.");
+    chat.step(edit("main.ts", "b", "c"), "Edited.");
+    chat.close("No good.");
+    chat.mark("2", Mark::Invalid);
+    let checkpoint = checkpoint_after_more_work(&mut chat);
+    insta::assert_snapshot!(
+        &checkpoint[checkpoint.find("# 3.").unwrap()..checkpoint.find("Files read").unwrap()]
+    );
+}
+
+#[test]
+fn after_a_change_of_folder_paths_are_absolute() {
+    let mut chat = bug_fix();
+    chat.host.append(Body::FolderChanged("/p/web".into()));
+    assert!(checkpoint_after_more_work(&mut chat).contains("- /p/src/net.ts #"));
 }

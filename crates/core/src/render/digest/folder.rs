@@ -1,73 +1,92 @@
-//! Work outside the conversation's folder repeats one long path on every line. A digest says it once.
+//! Calls repeat one long folder in path after path. A digest says it once.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::{Match, Regex};
+use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
-use super::Line;
-use crate::model::path;
+use tideline_text::cut;
+
+use crate::marks::View;
+use crate::model::{Action, NodeId, Span, path};
 
 const STAND_IN: &str = "$DIR";
 /// The characters that the explaining line must earn back.
 const LEAST_SAVING: usize = 60;
 
-/// Shortens the most wasteful folder in the lines of calls, and returns the line that explains it, if that pays.
-pub(super) fn abbreviate(lines: &mut [Line]) -> String {
-    let Some(folder) = most_wasteful_folder(lines) else {
-        return String::new();
-    };
-    // The assistant's own words stay as they are.
-    for line in lines.iter_mut().filter(|line| line.is_call) {
-        let (mut shorter, mut done) = (String::new(), 0);
-        for found in absolute_paths(&line.text) {
-            if found
-                .as_str()
-                .strip_prefix(&folder)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            {
-                shorter.extend([&line.text[done..found.start()], STAND_IN]);
-                done = found.start() + folder.len();
+static ABSOLUTE_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)(^|[ \n`="'])((?:[A-Z]:)?(?:/[\w.@+-]+){2,})"#).expect("valid")
+});
+
+/// The folder that is shortened, if that pays.
+#[derive(Debug, Default)]
+pub(super) struct Folder(Option<String>);
+
+impl Folder {
+    /// The one that takes the most characters in the calls among `originals`.
+    pub fn most_repeated(view: View, originals: Span<NodeId>) -> Self {
+        let history = view.history;
+        let mut targets: Vec<&str> = Vec::new();
+        for made in history
+            .invocations(originals)
+            .filter_map(|made| view.admit(made))
+        {
+            match made.action() {
+                Action::Shell(shell) => {
+                    targets.push(cut::head(&shell.command, super::title::COMMAND_CHARS))
+                }
+                action => {
+                    let files = action.files_read().iter().chain(action.files_changed());
+                    targets.extend(files.map(|file| history.shown_path(file)));
+                }
             }
         }
-        line.text = shorter + &line.text[done..];
-    }
-    format!("{STAND_IN} is {folder}\n")
-}
-
-fn most_wasteful_folder(lines: &[Line]) -> Option<String> {
-    if lines.iter().any(|line| line.text.contains(STAND_IN)) {
-        return None;
-    }
-    let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
-    for found in lines
-        .iter()
-        .filter(|line| line.is_call)
-        .flat_map(|line| absolute_paths(&line.text))
-    {
-        let found = found.as_str();
-        for (end, _) in found.match_indices('/') {
-            *uses.entry(&found[..end]).or_default() += 1;
+        if targets.iter().any(|target| target.contains(STAND_IN)) {
+            return Self(None);
         }
-        if !path::file_name(found).contains('.') {
-            *uses.entry(found).or_default() += 1;
+        let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
+        for found in targets
+            .iter()
+            .flat_map(|target| ABSOLUTE_PATH.captures_iter(target))
+        {
+            let (_, [_, file]) = found.extract();
+            for (end, _) in file.match_indices('/') {
+                *uses.entry(&file[..end]).or_default() += 1;
+            }
+            if !path::file_name(file).contains('.') {
+                *uses.entry(file).or_default() += 1;
+            }
         }
+        let savings = uses.into_iter().map(|(folder, uses)| {
+            (
+                (uses - 1) * folder.len().saturating_sub(STAND_IN.len()),
+                folder,
+            )
+        });
+        let best = savings.max().filter(|(saving, _)| *saving >= LEAST_SAVING);
+        Self(best.map(|(_, folder)| folder.to_owned()))
     }
-    let savings = uses.into_iter().map(|(folder, uses)| {
-        (
-            (uses - 1) * folder.len().saturating_sub(STAND_IN.len()),
-            folder,
-        )
-    });
-    savings
-        .max()
-        .filter(|(saving, _)| *saving >= LEAST_SAVING)
-        .map(|(_, folder)| folder.to_owned())
-}
 
-fn absolute_paths(text: &str) -> impl Iterator<Item = Match<'_>> {
-    static PATH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)[ `="']((?:[A-Z]:)?(?:/[\w.@+-]+){2,})"#).expect("valid")
-    });
-    PATH.captures_iter(text).filter_map(|found| found.get(1))
+    /// The line that explains the stand-in.
+    pub fn legend(&self) -> String {
+        self.0
+            .as_ref()
+            .map_or(String::new(), |folder| format!("{STAND_IN} is {folder}\n"))
+    }
+
+    /// A path, a command or its output, with the stand-in for the folder.
+    pub fn shorten<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let Some(folder) = &self.0 else {
+            return Cow::Borrowed(text);
+        };
+        ABSOLUTE_PATH.replace_all(text, |found: &Captures| {
+            match found[2].strip_prefix(folder) {
+                Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                    format!("{}{STAND_IN}{rest}", &found[1])
+                }
+                _ => found[0].to_owned(),
+            }
+        })
+    }
 }

@@ -1,83 +1,81 @@
-//! A readable log of steps: the assistant's words, and one line per call with its target, outcome and handle.
+//! A readable log of steps: the assistant's words, and an entry for each call with its target, outcome and handle.
 
+mod code;
+mod evidence;
 mod folder;
-mod line;
+mod outcome;
 #[cfg(test)]
 mod tests;
+mod title;
 mod transcript;
 
 use rustc_hash::FxHashSet;
-use tideline_text::{cut, names};
+use tideline_text::cut;
 
-pub use line::call_title;
-pub(super) use line::describe;
+pub(crate) use evidence::evidence;
+pub use title::call_title;
 pub(crate) use transcript::{Requests, retell, transcript};
 
+use self::code::Quotes;
+use self::folder::Folder;
 use super::{Stamped, Text, frame};
 use crate::marks::View;
 use crate::model::{
-    Handle, History, Kind, Lifetime, Node, NodeId, Role, Sources, Span, Tokens, ToolInvocation,
-    path,
+    Action, Handle, History, Kind, Lifetime, Node, NodeId, Role, Sources, Span, Tokens,
+    ToolInvocation,
 };
 
 /// What a call's line costs, for estimates.
-const LINE_TOKENS: Tokens = Tokens(55);
-const SAID_CHARS: usize = 2400;
-const REQUEST_CHARS: usize = 8 * SAID_CHARS;
-const NOTICE_CHARS: usize = 400;
-const RICH_RESULT_CHARS: usize = 2000;
+const LINE_TOKENS: Tokens = Tokens(130);
+/// The assistant's own words hold its findings, so only the longest are cut.
+const SAID_CHARS: usize = 6000;
+const REQUEST_CHARS: usize = 20_000;
+/// A notice may be a subagent's whole report.
+const NOTICE_CHARS: usize = 1600;
 const BRIEF_CHARS: usize = 400;
+const BRIEF_REQUEST_CHARS: usize = 2400;
 
 /// How much of a step to tell.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Detail {
+enum Detail {
     /// Requests, closing replies and changed files.
     Brief,
     /// A digest.
     Full,
-    /// A digest with excerpts of the results, for a summarizer that cannot be shown the messages.
-    Rich,
 }
 
 /// What a digest tells of one message or call, with its line end.
 #[derive(Clone, Debug)]
-pub struct Line {
+struct Line {
     handle: Handle,
     text: String,
-    is_call: bool,
     sources: Sources,
 }
 
-/// Writes steps, naming each symbol only once.
+/// Writes steps, quoting each declaration only once.
 pub struct Writer<'a> {
     view: View<'a>,
-    named: FxHashSet<&'a str>,
+    quotes: Quotes<'a>,
+    folder: Folder,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(view: View<'a>) -> Self {
         Self {
             view,
-            named: FxHashSet::default(),
+            quotes: Quotes::default(),
+            folder: Folder::default(),
         }
     }
 
-    /// The reader already has the names in `text`.
-    pub fn knows(&mut self, text: &'a str) {
-        self.named.extend(names::find(text));
-    }
-
-    /// The names that the reader has.
-    pub fn named(&self) -> &FxHashSet<&'a str> {
-        &self.named
-    }
-
-    pub fn lines(&mut self, originals: Span<NodeId>) -> Vec<Line> {
-        self.view
-            .history
-            .originals(originals)
-            .flat_map(|node| self.lines_of(node, Detail::Full))
-            .collect()
+    /// The log of some originals.
+    pub fn log(&mut self, originals: Span<NodeId>) -> Text {
+        self.folder = Folder::most_repeated(self.view, originals);
+        let mut log = Text::from(self.folder.legend());
+        for node in self.view.history.originals(originals) {
+            log.append(&join(&self.lines_of(node, Detail::Full)));
+        }
+        log
     }
 
     /// A reply's lines cover its results.
@@ -91,10 +89,8 @@ impl<'a> Writer<'a> {
             lines.push(Line {
                 handle: node.handle,
                 text,
-                is_call: false,
                 sources: node.sources.clone(),
             });
-            self.knows(node.said());
         }
         for invocation in view
             .history
@@ -108,33 +104,49 @@ impl<'a> Writer<'a> {
         lines
     }
 
-    fn call_line(&mut self, invocation: &ToolInvocation<'a>, detail: Detail) -> Line {
-        let (handle, mut text) = describe(self.view.history, invocation);
-        if detail > Detail::Brief {
-            text += &line::new_names(invocation, &text, &mut self.named);
-        }
-        text = frame::quoted(&text) + "\n";
-        if detail == Detail::Rich {
-            let shown = frame::quoted(
-                invocation
-                    .action()
-                    .written_text()
-                    .unwrap_or(invocation.output()),
-            );
-            for line in cut::excerpt(&shown, RICH_RESULT_CHARS).lines() {
-                text.extend(["  | ", line, "\n"]);
-            }
-        }
-        let told = invocation
+    fn call_line(&mut self, made: &ToolInvocation<'a>, detail: Detail) -> Line {
+        let (handle, text) = self.describe(made, detail == Detail::Full);
+        let told = made
             .result
             .filter(|result| !self.view.hides(result))
-            .unwrap_or(invocation.reply);
+            .unwrap_or(made.reply);
         Line {
             handle,
-            text,
-            is_call: true,
+            text: frame::quoted(&text) + "\n",
             sources: told.sources.clone(),
         }
+    }
+
+    /// The handle that has more, and the entry: that handle, the call, and what came of it.
+    pub(super) fn describe(
+        &mut self,
+        made: &ToolInvocation<'a>,
+        with_quotes: bool,
+    ) -> (Handle, String) {
+        // What was written is in the call, not in its result.
+        let has_written = matches!(
+            made.action(),
+            Action::Write { .. } | Action::Edit { .. } | Action::Patch { .. }
+        );
+        let handle = if has_written {
+            made.reply.handle
+        } else {
+            made.handle()
+        };
+        let title = title::title(
+            self.view.history,
+            made.call,
+            &self.folder,
+            title::COMMAND_CHARS,
+        );
+        let outcome = outcome::of(made, &self.folder, &mut self.quotes);
+        let indent = if made.is_nested { "↳ " } else { "" };
+        let mut entry = format!("{handle} {indent}{title} → {}", outcome.statement);
+        if with_quotes && !outcome.quoted.is_empty() {
+            // Indented, so that quoted text cannot pass for an entry of its own.
+            entry.extend([outcome.introduction, ":\n  ", &outcome.quoted.join("\n  ")]);
+        }
+        (handle, entry)
     }
 }
 
@@ -145,13 +157,21 @@ fn words(node: &Node, detail: Detail) -> Option<String> {
         let words = frame::quoted(words);
         let words = cut::excerpt(&words, if is_brief { BRIEF_CHARS } else { chars });
         // Indented, so that quoted text cannot pass for an entry of its own.
-        format!("{} {who}: {}\n", node.handle, words.replace('\n', "\n  "))
+        format!(
+            "{} {who}: {}\n",
+            node.handle,
+            words.replace("\n\n", "\n").replace('\n', "\n  ")
+        )
     };
     match node.role() {
         Role::Request => {
             let words = cut::excerpt(
                 node.text(),
-                if is_brief { SAID_CHARS } else { REQUEST_CHARS },
+                if is_brief {
+                    BRIEF_REQUEST_CHARS
+                } else {
+                    REQUEST_CHARS
+                },
             );
             Some(format!("{} The user said: {words}\n", node.handle))
         }
@@ -167,7 +187,7 @@ fn words(node: &Node, detail: Detail) -> Option<String> {
     }
 }
 
-pub fn join(lines: &[Line]) -> Text {
+fn join(lines: &[Line]) -> Text {
     let mut text = Text::default();
     for line in lines {
         text.push_about(line.handle, &line.text);
@@ -176,28 +196,17 @@ pub fn join(lines: &[Line]) -> Text {
     text
 }
 
-/// The digest of some lines of one turn.
-pub fn message(turn: u32, mut lines: Vec<Line>) -> Stamped {
-    let legend = folder::abbreviate(&mut lines);
-    of_turn(turn, &legend, &join(&lines))
+/// The digest that holds a `log` of steps of one turn.
+pub fn message(turn: u32, log: &Text) -> Stamped {
+    let mut body = Text::from(format!("Log of your earlier steps in turn {turn}.\n"));
+    body.add_sources(&Sources::of_turn(turn));
+    body.append(log);
+    body.finish("digest", Kind::Digest)
 }
 
 /// The digest of a turn that has been included again, its requests too.
 pub fn restored(view: View, turn: u32, originals: Span<NodeId>, budget: Tokens) -> Stamped {
-    of_turn(
-        turn,
-        "",
-        &transcript(view, originals, Detail::Full, budget, Requests::Told),
-    )
-}
-
-fn of_turn(turn: u32, legend: &str, log: &Text) -> Stamped {
-    let mut body = Text::from(format!(
-        "Log of your earlier steps in turn {turn}.\n{legend}"
-    ));
-    body.add_sources(&Sources::of_turn(turn));
-    body.append(log);
-    body.finish("digest", Kind::Digest)
+    message(turn, &transcript(view, originals, budget, Requests::Told))
 }
 
 /// About how large a reply's or a notice's part of a digest is.
@@ -222,7 +231,7 @@ pub fn tombstone(history: &History, turn: u32, originals: Span<NodeId>) -> Stamp
         .flat_map(|made| made.action().files_changed())
         .filter(|file| seen.insert(*file));
     let changed: Vec<String> = changed
-        .map(|file| cut::opening(path::relative(history.cwd(), file), 200))
+        .map(|file| cut::opening(history.shown_path(file), 200))
         .collect();
     let mut notice = format!("The user excluded turn {turn} from this conversation.");
     if !changed.is_empty() {

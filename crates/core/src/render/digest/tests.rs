@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::{Action, Body, Entry, NestedCall, Turns};
-use crate::testing::{Chat, bash, bug_fix, read, tool};
+use crate::testing::{Chat, bash, bug_fix, edit, read, tool, write};
 
 fn everything(history: &History) -> Span<NodeId> {
     Span::from(NodeId::FIRST..history.end())
@@ -16,7 +16,7 @@ fn digest(view: View) -> Stamped {
         .unwrap();
     message(
         turn.number,
-        Writer::new(view).lines(Span::from(first_reply.id..turn.nodes.end)),
+        &Writer::new(view).log(Span::from(first_reply.id..turn.nodes.end)),
     )
 }
 
@@ -31,7 +31,6 @@ fn a_whole_transcript_for_a_summarizer() {
     insta::assert_snapshot!(retell(
         View::whole(chat.history()),
         everything(chat.history()),
-        Detail::Rich,
         Tokens(700)
     ));
 }
@@ -156,7 +155,6 @@ fn a_last_step_too_wide_for_the_budget_is_still_accounted_for() {
     let log = transcript(
         View::whole(history),
         everything(history),
-        Detail::Full,
         Tokens(300),
         Requests::LeftOut,
     );
@@ -166,4 +164,72 @@ fn a_last_step_too_wide_for_the_budget_is_still_accounted_for() {
         log.as_str()
     );
     assert!(Tokens::count(log.as_str()) < Tokens(400));
+}
+
+#[test]
+fn each_kind_of_call_is_told_in_facts() {
+    let method = |name: &str| {
+        format!(
+            "  {name}(level: number): void {{\n{}  }}\n",
+            "    this.log(level)\n".repeat(15)
+        )
+    };
+    let class = format!(
+        "export class Gauge {{\n{}{}}}\n",
+        method("rise"),
+        method("fall")
+    );
+    let passing: String = (1..=60)
+        .map(|case| format!(" ✓ gauge case {case}\n"))
+        .collect();
+    let failed = " FAIL gauge.test.ts > falls\nAssertionError: expected 2 to be 3\n Tests  1 failed | 60 passed (61)\n Duration  4.20s\n";
+    let mut chat = Chat::new(200_000);
+    chat.ask("Build a gauge.");
+    chat.step(write("gauge.ts", &class), "Written.");
+    chat.step(
+        bash("sed -n '11,46p' tide.ts"),
+        &class.replace("Gauge", "Tide"),
+    );
+    chat.step(
+        edit("gauge.ts", "rise(level: number)", "rise(metres: number)"),
+        "Edited.",
+    );
+    chat.step(
+        edit(
+            "gauge.ts",
+            "KEY",
+            &format!("key = 'sk-{}'", "a1B2c3".repeat(5)),
+        ),
+        "Edited.",
+    );
+    chat.step(bash("git status --short"), " M gauge.ts\n?? tide.ts\n");
+    chat.step(
+        bash("npx vitest run | tail -70"),
+        &format!("{passing}{failed}"),
+    );
+    insta::assert_snapshot!(digest(View::whole(chat.history())).text);
+}
+
+#[test]
+fn evidence_gives_failures_more_room_than_files_and_withholds_excluded_turns() {
+    let mut chat = Chat::new(200_000);
+    chat.turn("kestrel", 1);
+    chat.ask("Why does it fail?");
+    chat.work("alpha", 5);
+    let failure = format!(
+        "{}the cause is a stale lock\n{}",
+        "step one\n".repeat(150),
+        "step two\n".repeat(150)
+    );
+    chat.failing_step(tool("deploy", &[], Action::Other), &failure);
+    let view = View {
+        history: chat.history(),
+        excluded: &Turns::from([1]),
+    };
+    let text = evidence(view, &[everything(view.history)], Tokens(2500)).unwrap();
+    assert!(
+        text.contains("stale lock") && text.contains("alpha4") && !text.contains("kestrel"),
+        "{text}"
+    );
+    assert!(Tokens::count(&text) < Tokens(3200));
 }

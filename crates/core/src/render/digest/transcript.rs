@@ -16,8 +16,8 @@ pub enum Requests {
 }
 
 /// The conversation as a message, for a model that cannot be shown the messages themselves.
-pub fn retell(view: View, originals: Span<NodeId>, detail: Detail, budget: Tokens) -> String {
-    let log = transcript(view, originals, detail, budget, Requests::Told);
+pub fn retell(view: View, originals: Span<NodeId>, budget: Tokens) -> String {
+    let log = transcript(view, originals, budget, Requests::Told);
     frame::wrap(
         "digest",
         &format!(
@@ -28,13 +28,7 @@ pub fn retell(view: View, originals: Span<NodeId>, detail: Detail, budget: Token
 }
 
 /// The originals that the view admits, in about `budget` tokens.
-pub fn transcript(
-    view: View,
-    originals: Span<NodeId>,
-    most: Detail,
-    budget: Tokens,
-    requests: Requests,
-) -> Text {
+pub fn transcript(view: View, originals: Span<NodeId>, budget: Tokens, requests: Requests) -> Text {
     let history = view.history;
     let is_told =
         |node: &&Node| !node.is_result() && (requests == Requests::Told || !node.is_request());
@@ -64,25 +58,20 @@ pub fn transcript(
         newest_first.push((node, lines));
     }
 
-    'levels: for detail in [Detail::Full, Detail::Rich]
-        .into_iter()
-        .filter(|&detail| detail <= most)
-    {
-        let mut writer = Writer::new(view);
-        for (node, lines) in &mut newest_first {
-            let fuller = writer.lines_of(node, detail);
-            let others = spent - size(lines);
-            spent = others + size(&fuller);
-            if spent <= budget {
-                *lines = fuller;
-                continue;
-            }
-            // However wide the last step was, the model must know that it ran.
-            if detail == Detail::Full && Some(node.id) == newest_reply && !node.calls().is_empty() {
-                *lines = shortened(history, node, fuller, budget.saturating_sub(others));
-            }
-            break 'levels;
+    let mut writer = Writer::new(view);
+    for (node, lines) in &mut newest_first {
+        let fuller = writer.lines_of(node, Detail::Full);
+        let others = spent - size(lines);
+        spent = others + size(&fuller);
+        if spent <= budget {
+            *lines = fuller;
+            continue;
         }
+        // However wide the last step was, the model must know that it ran.
+        if Some(node.id) == newest_reply && !node.calls().is_empty() {
+            *lines = shortened(history, node, fuller, budget.saturating_sub(others));
+        }
+        break;
     }
 
     let mut turn = None;
@@ -120,7 +109,6 @@ fn shortened(history: &History, reply: &Node, mut lines: Vec<Line>, budget: Toke
     let summary = Line {
         handle: reply.handle,
         text: text + "\n",
-        is_call: false,
         sources: reply.sources.clone(),
     };
     let mut spent = Tokens::estimate(&summary.text);

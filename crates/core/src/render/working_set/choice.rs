@@ -1,166 +1,137 @@
-//! Which pieces of the recent documents are worth their tokens.
+//! Which declarations of the files in use get the room.
 
-use std::collections::BinaryHeap;
-use std::ops::Range;
+use tideline_text::source::{self, Block};
 
-use rustc_hash::FxHashSet;
-
-use super::LINE_CHARS;
-use super::document::Line;
-use super::materials::{Material, MaterialKind};
-use super::worth::Relevance;
+use super::Shown;
+use super::disk::Stretch;
+use super::worth::Focus;
+use crate::follower::Fetches;
 use crate::marks::View;
-use crate::model::NodeId;
-use crate::model::Tokens;
-use tideline_text::{cut, names};
+use crate::model::{NodeId, Tokens};
+use crate::render::frame;
 
-/// Enough to read as code. A search hit or a line of a listing stands on its own.
-const PIECE_LINES: usize = 10;
-const OUTPUT_PIECE_LINES: usize = 3;
-const HEADING_TOKENS: Tokens = Tokens(30);
-/// Charged to every piece, so that a few whole passages win over many scraps.
-const GAP_TOKENS: Tokens = Tokens(12);
-/// A name that nothing else in view holds is worth this many tokens of text.
-const NAME_WORTH: f64 = 120.0;
-/// A piece with more names is a table of them, and few will be needed.
-const USUAL_NAMES: f64 = 4.0;
-/// Below this worth per token, a piece costs more to carry than the look-ups that it saves. So the note is large only
-/// while much is in use.
-const LEAST_WORTH: f64 = 2.2;
+/// A longer line is data, not something to edit or quote.
+const MOST_LINE_BYTES: usize = 1000;
+/// For a file's heading, or the line before a block.
+const LABEL: Tokens = Tokens(15);
+/// A gap of so few tokens is filled, since a label would take as many.
+const SMALL_GAP: Tokens = Tokens(25);
 
-/// A few neighbouring lines of one material.
-#[derive(Debug)]
-pub struct Piece {
-    pub material: usize,
-    pub lines: Range<usize>,
-}
+/// Below this, a block costs more to carry than the look-ups that it saves. So the note is large only while much is
+/// in use.
+const LEAST_WORTH: f64 = 0.8;
 
-struct Candidate<'a> {
-    piece: Piece,
+/// A block of one stretch of one file.
+struct Candidate {
+    file: usize,
+    stretch: usize,
+    block: Block,
     tokens: Tokens,
-    text_worth: f64,
-    /// Those that the digests do not tell.
-    names: Vec<&'a str>,
+    worth: f64,
 }
 
-impl Candidate<'_> {
-    /// Worth per token, as bits: they sort as the positive number does.
-    fn rank(&self, relevance: &Relevance) -> u64 {
-        let names: f64 = self
-            .names
-            .iter()
-            .filter_map(|name| relevance.names.get(name))
-            .sum();
-        let names = names * (USUAL_NAMES / self.names.len() as f64).min(1.0);
-        ((self.text_worth + NAME_WORTH * names) / (self.tokens + GAP_TOKENS).as_f64()).to_bits()
+/// Marks the lines to show, within `budget`, of what is out of view once everything before `tail` is folded.
+pub fn choose(view: View, fetches: &Fetches, tail: NodeId, files: &mut [Shown], budget: Tokens) {
+    let focus = Focus::new(view, fetches, tail);
+    let candidates: Vec<Candidate> = files
+        .iter()
+        .enumerate()
+        .flat_map(|(index, file)| candidates(&focus, index, file))
+        .collect();
+    let least = LEAST_WORTH / fetches.caution();
+    let mut best_first: Vec<&Candidate> = candidates
+        .iter()
+        .filter(|candidate| candidate.worth >= least)
+        .collect();
+    best_first.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+
+    let mut room = budget;
+    let mut take = |candidate: &Candidate, files: &mut [Shown]| {
+        let chosen = &mut files[candidate.file].chosen[candidate.stretch];
+        let lines = candidate.block.lines.clone();
+        let has_neighbour = lines
+            .start
+            .checked_sub(1)
+            .is_some_and(|before| chosen[before])
+            || chosen.get(lines.end) == Some(&true);
+        let cost = candidate.tokens
+            + if has_neighbour {
+                Tokens::ZERO
+            } else {
+                LABEL * 2
+            };
+        if cost <= room {
+            room -= cost;
+            chosen[lines].fill(true);
+            candidate
+                .block
+                .within
+                .iter()
+                .for_each(|&opening| chosen[opening] = true);
+        }
+    };
+    best_first
+        .into_iter()
+        .for_each(|candidate| take(candidate, files));
+    for candidate in candidates
+        .iter()
+        .filter(|candidate| candidate.tokens <= SMALL_GAP)
+    {
+        let (chosen, lines) = (
+            &files[candidate.file].chosen[candidate.stretch],
+            &candidate.block.lines,
+        );
+        let follows_a_choice = lines
+            .start
+            .checked_sub(1)
+            .map_or(chosen.get(lines.end) == Some(&true), |before| {
+                chosen[before]
+            });
+        if follows_a_choice
+            && !chosen[lines.clone()].iter().all(|&is_chosen| is_chosen)
+            && chosen.get(lines.end) != Some(&false)
+        {
+            take(candidate, files);
+        }
     }
 }
 
-/// The best pieces, within `budget`, of what is out of view once everything before `tail` is folded.
-pub fn choose<'a>(
-    view: View<'a>,
-    materials: &'a [Material],
-    tail: NodeId,
-    told: &FxHashSet<&str>,
-    budget: Tokens,
-) -> Vec<Piece> {
-    let mut relevance = Relevance::new(view, tail);
-    let has_left = |line: &Line| line.seen.node < tail || !view.history.in_view(line.seen.node);
+fn candidates(focus: &Focus, index: usize, shown: &Shown) -> Vec<Candidate> {
     let mut candidates = Vec::new();
-    for (index, material) in materials.iter().enumerate() {
-        let weights = relevance.weights(material);
-        let mut credited = FxHashSet::default();
-        for range in passages(material, has_left) {
-            let known = material.document.lines[range.clone()].iter().flatten();
-            let lines: Vec<&str> = known
-                .map(|line| cut::head(&line.text, LINE_CHARS))
-                .collect();
-            let mut names: Vec<&str> = lines.iter().flat_map(|line| names::find(line)).collect();
-            names.sort_unstable();
-            names.dedup();
-            let tokens: Tokens = lines
-                .iter()
-                .map(|line| Tokens::estimate(line) + Tokens(1))
-                .sum();
-            let text_worth =
-                tokens.as_f64() * relevance.of_text(&weights, range.start, &lines, &names);
-            names.retain(|name| !told.contains(name));
-            for name in names.iter().filter(|name| credited.insert(**name)) {
-                relevance.credit(&weights, name, &lines);
-            }
+    for (number, stretch) in shown.stretches.iter().enumerate() {
+        let Some(weights) = focus.weights(shown, stretch) else {
+            break;
+        };
+        let blocks = source::blocks(&stretch.lines).into_iter();
+        for block in blocks
+            .filter(|block| may_be_shown(stretch, block) && focus.has_left_view(stretch, block))
+        {
+            let lines = &stretch.lines[block.lines.clone()];
             candidates.push(Candidate {
-                piece: Piece {
-                    material: index,
-                    lines: range,
-                },
-                tokens,
-                text_worth,
-                names,
+                file: index,
+                stretch: number,
+                tokens: lines
+                    .iter()
+                    .map(|line| Tokens::estimate(line) + Tokens(1))
+                    .sum(),
+                worth: focus.worth(&weights, stretch, &block),
+                block,
             });
         }
     }
-    take_best(&candidates, relevance, budget)
+    candidates
 }
 
-fn passages(material: &Material, has_left: impl Fn(&Line) -> bool) -> Vec<Range<usize>> {
-    let most = if material.kind == MaterialKind::Output {
-        OUTPUT_PIECE_LINES
-    } else {
-        PIECE_LINES
-    };
-    let mut passages: Vec<Range<usize>> = Vec::new();
-    for (at, _) in material
-        .document
+/// Whether the model has seen all of it, and it can be shown as it is.
+fn may_be_shown(stretch: &Stretch, block: &Block) -> bool {
+    block
         .lines
-        .iter()
-        .enumerate()
-        .filter(|(_, line)| line.as_ref().is_some_and(&has_left))
-    {
-        match passages
-            .last_mut()
-            .filter(|last| last.end == at && last.len() < most)
-        {
-            Some(last) => last.end += 1,
-            None => passages.push(at..at + 1),
-        }
-    }
-    passages
-}
-
-/// Greedy. A name counts once, so a piece is ranked again when its turn comes.
-fn take_best<'a>(
-    candidates: &[Candidate<'a>],
-    mut relevance: Relevance<'a>,
-    budget: Tokens,
-) -> Vec<Piece> {
-    let mut queue: BinaryHeap<(u64, usize)> = candidates
-        .iter()
-        .map(|c| c.rank(&relevance))
-        .zip(0..)
-        .collect();
-    let (mut chosen, mut opened, mut spent) = (Vec::new(), FxHashSet::default(), Tokens::ZERO);
-    while let Some((promised, at)) = queue
-        .pop()
-        .filter(|(rank, _)| *rank >= LEAST_WORTH.to_bits())
-    {
-        let candidate @ Candidate { piece, .. } = &candidates[at];
-        let rank = candidate.rank(&relevance);
-        if rank < promised {
-            queue.push((rank, at));
-            continue;
-        }
-        spent += candidate.tokens + Tokens(2);
-        if opened.insert(piece.material) {
-            spent += HEADING_TOKENS;
-        }
-        if spent > budget {
-            break;
-        }
-        relevance.forget(&candidate.names);
-        chosen.push(Piece {
-            material: piece.material,
-            lines: piece.lines.clone(),
-        });
-    }
-    chosen
+        .clone()
+        .chain(block.within.iter().copied())
+        .all(|at| {
+            let line = stretch.lines[at];
+            (stretch.seen[at].is_some() || line.trim().is_empty())
+                && line.len() <= MOST_LINE_BYTES
+                && frame::defused(line) == line
+        })
 }

@@ -1,213 +1,266 @@
-//! The text of a file as the conversation last saw it, with later edits applied.
+//! What the model knows of one file: the runs of lines that it read or wrote, with its edits applied.
 
 use std::borrow::Cow;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::model::NodeId;
-use tideline_text::secrets;
 
-/// Lines past this are not tracked, so that one read at a huge offset costs nothing.
-const MAX_LINES: usize = 50_000;
-
-/// Where a line came from.
+/// Where the model knows a line from.
 #[derive(Clone, Copy, Debug)]
 pub struct Seen {
     /// The message that holds it.
     pub node: NodeId,
-    /// That message's step.
-    pub step: u32,
+    /// The step at which the model wrote it, if it did.
+    pub written: Option<u32>,
 }
 
-/// A known line.
 #[derive(Clone, Debug)]
 pub struct Line<'a> {
     pub text: Cow<'a, str>,
     pub seen: Seen,
-    /// The step at which the model last wrote it.
-    pub edited: Option<u32>,
 }
 
-/// A file, or the output of a call.
+/// Lines that follow each other in the file.
+#[derive(Debug)]
+pub struct Run<'a> {
+    /// How many lines come before it, where that is known.
+    pub skipped: Option<usize>,
+    pub lines: Vec<Line<'a>>,
+}
+
 #[derive(Debug, Default)]
 pub struct Document<'a> {
-    /// By line number; `None` for a line that was never shown.
-    pub lines: Vec<Option<Line<'a>>>,
-    /// Lines from here on were written somewhere in the file, at an unknown number.
-    pub numbered: usize,
-    /// Whether the lines are all of the file.
-    pub is_whole: bool,
+    pub runs: Vec<Run<'a>>,
 }
 
 impl<'a> Document<'a> {
-    /// Takes lines that were shown from line `first` on.
-    pub fn show(&mut self, first: usize, shown: Vec<Cow<'a, str>>, seen: Seen, is_whole: bool) {
-        let start = first.saturating_sub(1).min(MAX_LINES);
-        let end = (start + shown.len()).min(MAX_LINES);
-        if end > self.numbered {
-            self.lines.splice(
-                self.numbered..self.numbered,
-                (self.numbered..end).map(|_| None),
-            );
-            self.numbered = end;
-        }
-        for (slot, text) in self.lines[start..end].iter_mut().zip(shown) {
-            let edited = slot.as_ref().and_then(|line| line.edited);
-            *slot = Some(Line { text, seen, edited });
-        }
+    /// Takes lines that stand after the first `skipped`. If they are the whole file, nothing else is left.
+    pub fn show(&mut self, skipped: usize, texts: &[&'a str], seen: Seen, is_whole: bool) {
+        // Reading its own lines again leaves them the model's own.
+        let known = self.runs.iter().flat_map(|run| &run.lines);
+        let own: FxHashMap<&str, u32> = known
+            .filter_map(|line| Some((&*line.text, line.seen.written?)))
+            .filter(|(text, _)| tells(text))
+            .collect();
+        let line = |&text: &&'a str| Line {
+            text: text.into(),
+            seen: Seen {
+                written: seen.written.or(own.get(text).copied()),
+                ..seen
+            },
+        };
+        let mut lines: Vec<Line> = texts.iter().map(line).collect();
         if is_whole {
-            self.lines.truncate(end);
-            (self.numbered, self.is_whole) = (end, end < MAX_LINES);
+            self.runs.clear();
         }
+
+        let (mut start, end) = (skipped, skipped + lines.len());
+        self.forget_lines(texts, |run| run.skipped.is_none());
+        let touches = |run: &mut Run| {
+            run.skipped
+                .is_some_and(|own| own <= end && skipped <= own + run.lines.len())
+        };
+        let mut displaced = Vec::new();
+        for mut run in self.runs.extract_if(.., touches) {
+            let own = run.skipped.unwrap_or(skipped);
+            let after = run.lines.split_off((end - own).min(run.lines.len()));
+            let shared = run.lines.split_off(skipped.saturating_sub(own));
+            let again = &texts[own.saturating_sub(skipped)..];
+            if shared
+                .iter()
+                .zip(again)
+                .all(|(line, text)| line.text == *text)
+            {
+                start -= run.lines.len();
+                lines.splice(..0, run.lines);
+                lines.extend(after);
+            } else {
+                // The file has changed in between, so the older lines may stand anywhere now.
+                displaced.extend([run.lines, after]);
+            }
+        }
+        self.runs.extend(
+            displaced
+                .into_iter()
+                .filter(|lines| !lines.is_empty())
+                .map(|lines| Run {
+                    skipped: None,
+                    lines,
+                }),
+        );
+        self.runs.push(Run {
+            skipped: Some(start),
+            lines,
+        });
+        self.runs
+            .sort_by_key(|run| run.skipped.unwrap_or(usize::MAX));
     }
 
-    /// Puts `new` in place of `old`. Where `old` is not among the known lines, `new` is kept as a loose piece.
+    /// Puts `new` in place of `old`. Where `old` is not among the known lines, `new` becomes a run of its own.
     pub fn edit(&mut self, old: &str, new: &str, everywhere: bool, seen: Seen) {
-        let old: Vec<&str> = lines_of(old).collect();
-        let written = |text: &str| -> Vec<Option<Line<'a>>> {
-            let line = |text: &str| Line {
-                text: Cow::Owned(text.to_owned()),
-                seen,
-                edited: Some(seen.step),
-            };
-            lines_of(&secrets::mask(text)).map(line).map(Some).collect()
-        };
-        let mut from = 0;
-        while let Some((at, before, after)) =
-            (from..self.lines.len()).find_map(|at| self.matches(at, &old))
-        {
-            let lines = written(&format!("{before}{new}{after}"));
-            if at < self.numbered {
-                self.numbered = (self.numbered + lines.len()).saturating_sub(old.len());
-            }
-            from = at + lines.len();
-            self.lines.splice(at..at + old.len(), lines);
-            if !everywhere {
-                break;
+        let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+        let changes_length = old.matches('\n').count() != new.matches('\n').count();
+        let (mut shift, mut is_placed, mut is_found) = (0, false, false);
+        for run in &mut self.runs {
+            run.skipped = run
+                .skipped
+                .map(|skipped| skipped.saturating_add_signed(shift));
+            let before = run.lines.len();
+            if (everywhere || !is_placed || run.skipped.is_none())
+                && run.replace(&old, &new, everywhere, seen)
+            {
+                shift += run.lines.len() as isize - before as isize;
+                is_found = true;
+                is_placed |= run.skipped.is_some();
             }
         }
-        if from == 0 {
-            self.is_whole = false;
-            self.lines.push(None);
-            self.lines.extend(written(new));
+        // Lines came or went at a place that we do not know.
+        if changes_length && (everywhere || !is_placed) {
+            self.runs.iter_mut().for_each(|run| run.skipped = None);
+        }
+        if !is_found {
+            // Some of what it replaced may be known, and is no longer there.
+            self.forget_lines(&old.lines().collect::<Vec<_>>(), |_| true);
+            self.runs.push(Run {
+                skipped: None,
+                lines: written(&new, seen),
+            });
         }
     }
 
-    /// If `old` starts on line `at`: what stands before it on its first line, and after it on its last.
-    fn matches(&self, at: usize, old: &[&str]) -> Option<(usize, String, String)> {
-        let line = |offset: usize| Some(&*self.lines.get(at + offset)?.as_ref()?.text);
-        let (before, after) = match old {
-            [] | [""] => return None,
-            [only] => line(0)?.split_once(only)?,
-            [first, middle @ .., last] => {
-                let before = line(0)?.strip_suffix(first)?;
-                (1..)
-                    .zip(middle)
-                    .all(|(offset, text)| line(offset) == Some(text))
-                    .then_some(())?;
-                (before, line(old.len() - 1)?.strip_prefix(last)?)
+    /// Takes these lines out of some runs. What is left of such a run has no known place.
+    fn forget_lines(&mut self, texts: &[&str], among: fn(&Run) -> bool) {
+        let texts: FxHashSet<&str> = texts.iter().copied().filter(|text| tells(text)).collect();
+        let is_gone = |line: &Line| texts.contains(&*line.text);
+        let affected: Vec<Run> = self
+            .runs
+            .extract_if(.., |run| among(run) && run.lines.iter().any(is_gone))
+            .collect();
+        for lines in affected.iter().flat_map(|run| run.lines.split(is_gone)) {
+            if lines.iter().any(|line| tells(&line.text)) {
+                self.runs.push(Run {
+                    skipped: None,
+                    lines: lines.to_vec(),
+                });
             }
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Returns whether `old` was there.
+    fn replace(&mut self, old: &str, new: &str, everywhere: bool, seen: Seen) -> bool {
+        let joined = |lines: &[Line]| -> String {
+            lines.iter().flat_map(|line| [&*line.text, "\n"]).collect()
         };
-        Some((at, before.to_owned(), after.to_owned()))
+        let text = joined(&self.lines);
+        let most = if old.is_empty() {
+            0
+        } else if everywhere {
+            usize::MAX
+        } else {
+            1
+        };
+        let found: Vec<usize> = text
+            .match_indices(old)
+            .map(|(at, _)| at)
+            .take(most)
+            .collect();
+        let starts: Vec<usize> = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
+        // From the last to the first, so that the places of the others stay right.
+        for &at in found.iter().rev() {
+            let first = starts.partition_point(|&start| start <= at) - 1;
+            let end = starts
+                .partition_point(|&start| start <= at + old.len())
+                .min(self.lines.len());
+            let mut passage = joined(&self.lines[first..end]);
+            let column = at - starts[first];
+            passage.replace_range(column..(column + old.len()).min(passage.len()), new);
+            self.lines.splice(first..end, written(&passage, seen));
+        }
+        !found.is_empty()
     }
 }
 
-/// Unlike `str::lines`, keeps the empty line after a final line end, which an edit may match.
-fn lines_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split('\n').map(|line| line.trim_end_matches('\r'))
-}
-
-/// The lines of `text`, masked as a whole: single lines of a private key would not be recognised.
-pub fn masked_lines(text: &str) -> Vec<Cow<'_, str>> {
-    match secrets::mask(text) {
-        Cow::Borrowed(text) => text.lines().map(Cow::Borrowed).collect(),
-        Cow::Owned(text) => text
-            .lines()
-            .map(|line| Cow::Owned(line.to_owned()))
-            .collect(),
-    }
-}
-
-/// A read's masked lines without their numbers, and the first number, if the tool numbered them.
-pub fn unnumbered(output: &str, is_numbered: bool) -> (Option<usize>, Vec<Cow<'_, str>>) {
-    let (first, lines) = without_numbers(output, is_numbered);
-    let joined = lines.join("\n");
-    match secrets::mask(&joined) {
-        Cow::Borrowed(_) => (first, lines.into_iter().map(Cow::Borrowed).collect()),
-        Cow::Owned(text) => (
-            first,
-            text.lines()
-                .map(|line| Cow::Owned(line.to_owned()))
-                .collect(),
-        ),
-    }
-}
-
-fn without_numbers(output: &str, is_numbered: bool) -> (Option<usize>, Vec<&str>) {
-    fn split(line: &str) -> Option<(usize, &str)> {
-        let line = line.trim_start_matches(' ');
-        let (digits, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit())?);
-        let text = [": ", "\t", "→", ":"]
-            .iter()
-            .find_map(|mark| rest.strip_prefix(mark))?;
-        Some((digits.parse().ok()?, text))
-    }
-    let all: Vec<&str> = output.lines().collect();
-    // The tool's own heading comes first.
-    let start = all
-        .iter()
-        .take(5)
-        .position(|line| split(line).is_some())
-        .unwrap_or(0);
-    let first = all
-        .get(start)
-        .and_then(|line| split(line))
-        .map(|(number, _)| number);
-    let run: Vec<&str> = (0..)
-        .zip(&all[start..])
-        .map_while(|(offset, line)| {
-            split(line).filter(|(number, _)| number.checked_sub(offset) == first)
+fn written(text: &str, seen: Seen) -> Vec<Line<'static>> {
+    text.lines()
+        .map(|line| Line {
+            text: line.to_owned().into(),
+            seen,
         })
-        .map(|(_, text)| text)
-        .collect();
-    if !run.is_empty() && (run.len() * 2 > all.len() || is_numbered) {
-        (first, run)
-    } else {
-        (None, all)
-    }
+        .collect()
+}
+
+/// Whether a line is long enough to be known again by its text. `}` stands anywhere.
+pub fn tells(line: &str) -> bool {
+    line.trim().len() >= 12
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn text(document: &Document) -> Vec<String> {
+    const SEEN: Seen = Seen {
+        node: NodeId::FIRST,
+        written: None,
+    };
+
+    fn runs(document: &Document) -> Vec<(Option<usize>, String)> {
+        let text = |run: &Run| {
+            run.lines
+                .iter()
+                .map(|line| &*line.text)
+                .collect::<Vec<_>>()
+                .join("|")
+        };
         document
-            .lines
+            .runs
             .iter()
-            .map(|line| {
-                line.as_ref()
-                    .map_or("?".into(), |line| line.text.to_string())
-            })
+            .map(|run| (run.skipped, text(run)))
             .collect()
     }
 
     #[test]
-    fn edits_apply_to_what_was_read() {
-        let seen = Seen {
-            node: NodeId::FIRST,
-            step: 1,
-        };
-        let (first, lines) = unnumbered(
-            "<path>a</path>\r\n<content>\r\n2: let a = 1;\r\n3: use(a);\r\n\r\n(more)",
-            true,
-        );
+    fn reads_join_up_and_an_edit_moves_what_follows_it() {
         let mut document = Document::default();
-        document.show(first.unwrap(), lines, seen, false);
-        document.edit("1;\nuse(", "2;\nlog();\nuse(", false, seen);
-        document.edit("unseen", "loose", false, seen);
+        document.show(1, &["b", "c"], SEEN, false);
+        document.show(8, &["i"], SEEN, false);
+        document.show(0, &["a", "b"], SEEN, false);
+        document.show(3, &["d"], SEEN, false);
+        document.edit("b\r\nc\r\n", "", false, SEEN);
         assert_eq!(
-            text(&document),
-            ["?", "let a = 2;", "log();", "use(a);", "?", "loose"]
+            runs(&document),
+            [(Some(0), "a|d".into()), (Some(6), "i".into())]
         );
-        assert_eq!(document.numbered, 4);
+    }
+
+    #[test]
+    fn every_match_on_a_line_is_replaced() {
+        let mut document = Document::default();
+        document.show(0, &["f(size) {", "size * size", "}"], SEEN, true);
+        document.edit("size", "side", true, SEEN);
+        assert_eq!(
+            runs(&document),
+            [(Some(0), "f(side) {|side * side|}".into())]
+        );
+    }
+
+    #[test]
+    fn after_an_edit_at_an_unknown_place_nothing_is_joined_by_number() {
+        let mut document = Document::default();
+        document.show(29, &["x"], SEEN, false);
+        document.edit("import a\nimport b", "import all", false, SEEN);
+        document.show(30, &["z"], SEEN, false);
+        assert_eq!(
+            runs(&document),
+            [
+                (Some(30), "z".into()),
+                (None, "x".into()),
+                (None, "import all".into())
+            ]
+        );
     }
 }

@@ -1,8 +1,17 @@
 use super::*;
 use crate::model::Turns;
-use crate::testing::{Chat, bug_fix, code, edit, read};
+use crate::testing::{Chat, bash, bug_fix, edit, read, write};
 
-fn working_set(chat: &Chat, excluded: &[u32], budget: u64) -> Stamped {
+fn disk(files: &[(&str, &str)]) -> Disk {
+    Disk(
+        files
+            .iter()
+            .map(|&(name, text)| (format!("/p/{name}"), OnDisk::Text(text.into())))
+            .collect(),
+    )
+}
+
+fn working_set(chat: &Chat, disk: &Disk, excluded: &[u32], budget: u64) -> Stamped {
     let view = View {
         history: chat.history(),
         excluded: &excluded.iter().copied().collect(),
@@ -12,19 +21,50 @@ fn working_set(chat: &Chat, excluded: &[u32], budget: u64) -> Stamped {
         kind: "bash".into(),
         label: "npm run dev".into(),
     }];
-    let set = WorkingSet::choose(
+    let set = WorkingSet {
         view,
-        view.history.end(),
-        &FxHashSet::default(),
-        &running,
-        Tokens(budget),
-    );
-    set.unwrap().message(Text::default())
+        tail: view.history.end(),
+        disk,
+        fetches: &Fetches::default(),
+        running: &running,
+    };
+    set.message(&Text::default(), Tokens(budget)).unwrap()
+}
+
+fn function(name: &str, value: usize) -> String {
+    format!("function {name}() {{\n  const level = measure({value})\n  return level\n}}\n\n")
+}
+
+fn functions(count: usize) -> String {
+    (0..count)
+        .map(|number| function(&format!("tide{number}"), number))
+        .collect()
+}
+
+/// Reads `text` as `a.ts`, and changes one value in it.
+fn edited(text: &str, old: &str, new: &str) -> Chat {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Change one value.");
+    chat.step(read("a.ts"), text);
+    chat.step(edit("a.ts", old, new), "Edited.");
+    chat
 }
 
 #[test]
 fn a_whole_working_set() {
-    let set = working_set(&bug_fix(), &[], 5000);
+    let chat = bug_fix();
+    let before = chat
+        .history()
+        .invocations(NodeId::FIRST..chat.history().end())
+        .nth(1)
+        .unwrap()
+        .output();
+    let set = working_set(
+        &chat,
+        &disk(&[("src/net.ts", &before.replace("65536", "65535"))]),
+        &[],
+        5000,
+    );
     assert_eq!(set.stamp.whole_files, ["/p/src/net.ts"]);
     insta::assert_snapshot!(set.text);
 }
@@ -35,7 +75,7 @@ fn a_file_that_an_excluded_turn_changed_is_not_shown_in_either_state() {
     chat.ask("Try another name.");
     chat.step(edit("src/net.ts", "parsePort", "deadEnd"), "Edited.");
     chat.close("Renamed.");
-    let set = working_set(&chat, &[2], 5000);
+    let set = working_set(&chat, &Disk::default(), &[2], 5000);
     assert!(
         !set.text.contains("deadEnd") && !set.text.contains("function parsePort"),
         "{}",
@@ -49,16 +89,123 @@ fn a_file_that_an_excluded_turn_changed_is_not_shown_in_either_state() {
 }
 
 #[test]
-fn over_budget_the_lines_around_an_edit_stay() {
-    let mut chat = Chat::new(200_000);
-    chat.ask("Change one value.");
-    chat.step(read("big.rs"), &code("value", 20_000));
-    chat.step(edit("big.rs", "= 2500;", "= 7;"), "Edited.");
-    let set = working_set(&chat, &[], 400);
+fn over_budget_the_whole_declaration_that_was_edited_stays() {
+    let text = functions(400);
+    let chat = edited(&text, "measure(250)", "measure(9000)");
+    let set = working_set(
+        &chat,
+        &disk(&[("a.ts", &text.replace("(250)", "(9000)"))]),
+        &[],
+        100,
+    );
     assert!(
-        set.text.contains("let value = 7;") && set.text.contains("big.rs (excerpts"),
+        set.text.contains(&function("tide250", 9000)),
         "{}",
         set.text
     );
-    assert!(set.stamp.whole_files.is_empty() && Tokens::count(&set.text) < Tokens(600));
+    assert_eq!(
+        set.text.matches("function ").count(),
+        set.text.matches("\n}\n").count()
+    );
+    assert!(set.stamp.whole_files.is_empty() && Tokens::count(&set.text) < Tokens(250));
+}
+
+#[test]
+fn a_declaration_that_differs_on_disk_is_left_out_in_either_state() {
+    let chat = edited(&functions(3), "measure(0)", "measure(70)");
+    let on_disk = functions(3)
+        .replace("(0)", "(70)")
+        .replace("(1)", "(unseen)");
+    let set = working_set(&chat, &disk(&[("a.ts", &on_disk)]), &[], 5000);
+    assert!(
+        set.text.contains(&function("tide0", 70))
+            && set.text.contains("⋮ from line 11\nfunction tide2"),
+        "{}",
+        set.text
+    );
+    assert!(
+        !set.text.contains("tide1")
+            && !set.text.contains("unseen")
+            && set.text.contains("has changed since")
+    );
+    assert!(set.stamp.whole_files.is_empty());
+}
+
+#[test]
+fn a_file_that_is_gone_is_left_out_and_one_out_of_reach_is_called_unchecked() {
+    let mut chat = edited(&functions(3), "measure(0)", "measure(70)");
+    chat.step(read("b.ts"), &function("other", 1));
+    let mut found = disk(&[("b.ts", &function("other", 1))]);
+    found.0.insert("/p/a.ts".into(), OnDisk::Missing);
+    assert!(!working_set(&chat, &found, &[], 5000).text.contains("a.ts"));
+
+    found.0.insert("/p/b.ts".into(), OnDisk::Missing);
+    let elsewhere = working_set(&chat, &found, &[], 5000);
+    assert!(
+        elsewhere
+            .text
+            .contains("not checked against the disk)\nfunction tide0")
+            && elsewhere.stamp.whole_files.is_empty()
+    );
+
+    chat.step(bash("git checkout -- a.ts"), "");
+    assert!(!working_set(&chat, &found, &[], 5000).text.contains("tide0"));
+}
+
+#[test]
+fn lines_that_were_never_shown_stay_out_of_view() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Look at a.ts.");
+    chat.step(bash("head -5 a.ts"), &function("tide0", 0));
+    let set = working_set(&chat, &disk(&[("a.ts", &functions(3))]), &[], 5000);
+    assert!(
+        set.text.contains("tide0") && !set.text.contains("tide1"),
+        "{}",
+        set.text
+    );
+}
+
+#[test]
+fn a_declaration_with_a_credential_is_absent_rather_than_masked() {
+    let text = format!(
+        "{}const key = 'sk-{}'\n",
+        function("tide", 1),
+        "a1B2c3".repeat(5)
+    );
+    let chat = edited(&text, "measure(1)", "measure(2)");
+    let set = working_set(
+        &chat,
+        &disk(&[("a.ts", &text.replace("(1)", "(2)"))]),
+        &[],
+        5000,
+    );
+    assert!(
+        set.text.contains(&function("tide", 2)) && !set.text.contains("const key"),
+        "{}",
+        set.text
+    );
+    assert!(set.stamp.whole_files.is_empty());
+}
+
+#[test]
+fn the_agents_own_work_comes_before_what_it_read_and_goes_when_the_task_does() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Write it.");
+    chat.step(write("own.ts", &function("own", 1)), "Written.");
+    chat.step(read("other.ts"), &functions(3));
+    chat.close("Done.");
+    let text = working_set(&chat, &Disk::default(), &[], 70).text;
+    assert!(
+        text.contains("function own") && !text.contains("tide0"),
+        "{text}"
+    );
+
+    for name in ["a", "b", "c", "d"] {
+        chat.turn(name, 1);
+    }
+    assert!(
+        !working_set(&chat, &Disk::default(), &[], 50_000)
+            .text
+            .contains("function own")
+    );
 }

@@ -1,159 +1,161 @@
-//! How likely the next steps are to use a text.
+//! How likely the next steps are to use a block.
 //!
-//! A model goes blind in two ways: it edits lines that it no longer sees, or it needs a name that it cannot guess.
-//! So a piece has a worth as text, highest in files that are being edited or were read for the request at hand, and
-//! each name in it has a worth of its own. The weights were fitted, coarsely, on recorded coding sessions.
+//! They mostly edit or call what the agent wrote itself, then what stands near that, then what it read last. The
+//! weights were fitted, coarsely, on recorded coding sessions.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use tideline_text::source::{self, Block};
 
-use super::LOOKBACK_STEPS;
-use super::materials::{Material, MaterialKind};
+use super::Shown;
+use super::disk::Stretch;
+use crate::follower::Fetches;
 use crate::marks::View;
-use crate::model::NodeId;
-use crate::model::path::file_name;
-use tideline_text::names;
+use crate::model::{NodeId, path};
 
-/// Imports and declarations stand here, and most edits need one.
+/// The steps after which a file, or a line that the agent wrote, counts half.
+const HALF_LIFE_STEPS: f64 = 50.0;
+/// After this many turns without a file, the work has moved on to another task.
+const MOST_IDLE_TURNS: u32 = 3;
+/// The heat of a file that the request names or that the model had to read again, at the least and as a factor.
+const LEAST_HEAT_IF_WANTED: f64 = 0.5;
+const WANTED: f64 = 3.0;
+/// The worth of any line in a file of [`USUAL_FILE_LINES`]. A line of a smaller file is likelier to matter.
+const EDITED_FILE: f64 = 1.0;
+const READ_FILE: f64 = 0.6;
+const USUAL_FILE_LINES: usize = 200;
+/// Imports stand here, and most edits need one.
 const TOP_LINES: usize = 30;
+const TOP: f64 = 1.5;
+/// What a block gains by holding the agent's own line, or an open item of a checklist that it keeps in a file.
+const OWN_LINE: f64 = 2.0;
+const OPEN_TASK: f64 = 4.0;
+/// At this many lines from one, it gains half as much, and past [`NEAR_LINES`] nothing.
+const HALF_NEAR_LINES: f64 = 10.0;
+const NEAR_LINES: usize = 60;
+/// What a declaration gains if the request or the last steps name it.
+const NAMED: f64 = 1.0;
 
-/// Falls to a half at `half`, and slowly after that: work often returns to an old file.
-fn decay(distance: u32, half: f64) -> f64 {
-    1.0 / (1.0 + f64::from(distance) / half)
+/// Falls to a half at `half`, and slowly after that.
+fn decay(distance: f64, half: f64) -> f64 {
+    1.0 / (1.0 + distance / half)
 }
 
 /// What the work is about now.
-pub struct Relevance<'a> {
-    step: u32,
-    /// The names in the latest request.
-    requested: FxHashSet<&'a str>,
-    /// The names that the model used in the tail.
-    recent: FxHashSet<&'a str>,
-    /// The worth of each name.
-    pub names: FxHashMap<&'a str, f64>,
+pub struct Focus<'a> {
+    view: View<'a>,
+    fetches: &'a Fetches,
+    /// The first original that stays in view.
+    tail: NodeId,
+    request: &'a str,
+    /// The words of the latest request, and of the replies that stay.
+    words: FxHashSet<&'a str>,
 }
 
-/// The weights of one material.
+/// The weights of one stretch.
 pub struct Weights {
-    text: f64,
-    /// A line of a small file is more likely to matter than a line of a large one.
-    per_line: f64,
-    name: f64,
-    /// Line numbers that the model wrote, each with how recently.
-    edits: Vec<(usize, f64)>,
+    heat: f64,
+    any_line: f64,
+    /// The lines that lend worth to their neighbours, in order.
+    anchors: Vec<(usize, f64)>,
 }
 
-impl<'a> Relevance<'a> {
-    /// `tail` is the first original that stays in view.
-    pub fn new(view: View<'a>, tail: NodeId) -> Self {
-        let (history, step) = (view.history, view.history.steps());
-        let newest_first = || {
-            history
-                .all_originals()
-                .rev()
-                .filter(|node| !view.hides(node))
-        };
-        let request = newest_first().find(|node| node.is_request());
-        let requested = request
-            .into_iter()
-            .flat_map(|node| names::find_loosely(node.text()))
-            .collect();
-        let mut relevance = Self {
-            step,
-            requested,
-            recent: FxHashSet::default(),
-            names: FxHashMap::default(),
-        };
-        let replies = newest_first().take_while(|node| node.step + LOOKBACK_STEPS > step);
-        for node in replies.filter(|node| node.is_reply()) {
-            for name in names::find(node.text()) {
-                relevance
-                    .names
-                    .entry(name)
-                    .or_insert(decay(step - node.step, 30.0));
-            }
-            if node.id >= tail {
-                relevance.recent.extend(names::find_loosely(node.text()));
-            }
-        }
-        relevance
-    }
-
-    pub fn weights(&self, material: &Material) -> Weights {
-        let (age, name) = (self.step - material.last_step, file_name(&material.name));
-        let least_heat = match material.kind {
-            // It was read for the request at hand, and its edits are still to come.
-            MaterialKind::File if self.requested.contains(name) && !material.is_edited => 3.0,
-            MaterialKind::File if self.requested.contains(name) => 0.7,
-            MaterialKind::File if self.recent.contains(name) => 0.5,
-            _ => 0.0,
-        };
-        let (text, name) = match material.kind {
-            MaterialKind::File => (if material.is_edited { 1.5 } else { 1.0 }, 1.0),
-            MaterialKind::Failure => (0.5, 0.4),
-            MaterialKind::Reading => (0.3, 0.4),
-            MaterialKind::Output => (0.1, 0.4),
-        };
-        let lines = &material.document.lines;
-        let per_line = (200.0 / lines.iter().flatten().count().max(100) as f64).sqrt();
-        let edits = lines
-            .iter()
-            .enumerate()
-            .filter_map(|(at, line)| Some((at, line.as_ref()?.edited?)));
-        Weights {
-            text: text * decay(age, 8.0).max(least_heat) * f64::from(material.touches).powf(0.2),
-            per_line,
-            name: name * decay(age, 20.0) * per_line.sqrt(),
-            edits: edits
-                .map(|(at, step)| (at, decay(self.step - step, 40.0)))
-                .collect(),
+impl<'a> Focus<'a> {
+    pub fn new(view: View<'a>, fetches: &'a Fetches, tail: NodeId) -> Self {
+        let newest_first = view
+            .history
+            .all_originals()
+            .rev()
+            .filter(|node| !view.hides(node));
+        let request = newest_first
+            .clone()
+            .find(|node| node.is_request())
+            .map_or("", |node| node.text());
+        let staying = newest_first
+            .take_while(|node| node.id >= tail)
+            .filter(|node| node.is_reply());
+        let texts = staying.map(|node| node.text()).chain([request]);
+        let words =
+            texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        Self {
+            view,
+            fetches,
+            tail,
+            request,
+            words: words.filter(|word| word.len() > 3).collect(),
         }
     }
 
-    /// The worth of each token of the `lines` that start at line `first` and hold `names`.
-    pub fn of_text(&self, weights: &Weights, first: usize, lines: &[&str], names: &[&str]) -> f64 {
-        let distance = |at: usize| {
-            first
-                .saturating_sub(at)
-                .max(at.saturating_sub(first + lines.len())) as u32
+    /// None for a file that is no longer in use.
+    pub(super) fn weights(&self, shown: &Shown, stretch: &Stretch) -> Option<Weights> {
+        let (history, file) = (self.view.history, shown.file);
+        let recency = |step: u32| decay(f64::from(history.steps() - step), HALF_LIFE_STEPS);
+        let is_named = self.request.contains(path::file_name(file.path));
+        if !is_named && history.last_turn() - file.last_turn > MOST_IDLE_TURNS {
+            return None;
+        }
+        let mut heat = recency(file.last_step);
+        if is_named || self.fetches.was_read_again(file.path) {
+            heat = WANTED * heat.max(LEAST_HEAT_IF_WANTED);
+        }
+        let smallness =
+            USUAL_FILE_LINES as f64 / shown.known_lines.max(USUAL_FILE_LINES / 2) as f64;
+        let anchor = |(at, line): (usize, &&str)| {
+            if file.is_edited && line.trim_start().starts_with("- [ ]") {
+                return Some((at, OPEN_TASK));
+            }
+            Some((at, OWN_LINE * recency(stretch.seen[at]?.written?)))
         };
-        let near_edit = weights
-            .edits
-            .iter()
-            .map(|&(at, recency)| decay(distance(at), 10.0) * recency)
-            .fold(0.0, f64::max);
-        let in_use = names
-            .iter()
-            .filter(|name| self.recent.contains(*name) || self.requested.contains(*name))
-            .count();
-        // A checklist that the model keeps in a file is its todo list.
-        let is_open_task = !weights.edits.is_empty()
-            && lines
+        Some(Weights {
+            heat,
+            any_line: smallness.sqrt()
+                * if file.is_edited {
+                    EDITED_FILE
+                } else {
+                    READ_FILE
+                },
+            anchors: stretch
+                .lines
                 .iter()
-                .any(|line| line.trim_start().starts_with("- [ ]"));
-        let place = weights.per_line * if first < TOP_LINES { 1.5 } else { 1.0 };
-        weights.text
-            * (place
-                + 2.0 * near_edit
-                + 0.5 * in_use.min(2) as f64
-                + if is_open_task { 6.0 } else { 0.0 })
+                .enumerate()
+                .filter_map(anchor)
+                .collect(),
+        })
     }
 
-    /// These names are in view now, so no other piece gains by them.
-    pub fn forget(&mut self, names: &[&'a str]) {
-        for name in names {
-            self.names.remove(name);
+    /// Whether any of a block will be out of view after the fold.
+    pub fn has_left_view(&self, stretch: &Stretch, block: &Block) -> bool {
+        let history = self.view.history;
+        let mut seen = stretch.seen[block.lines.clone()].iter().flatten();
+        seen.any(|seen| (seen.node < self.tail) || history.is_folded(seen.node))
+    }
+
+    pub fn worth(&self, weights: &Weights, stretch: &Stretch, block: &Block) -> f64 {
+        let (start, end) = (block.lines.start, block.lines.end);
+        let lines = &stretch.lines[start..end];
+        if !lines
+            .iter()
+            .any(|line| line.contains(char::is_alphanumeric))
+        {
+            return 0.0;
         }
-    }
-
-    /// Raises the worth of a name for one more material that holds it, in these `lines`.
-    pub fn credit(&mut self, weights: &Weights, name: &'a str, lines: &[&str]) {
-        let kind = if names::is_file_name(name) {
-            1.5
-        } else if lines.iter().any(|line| names::declares(line, name)) {
-            2.0
-        } else {
-            1.0
-        };
-        *self.names.entry(name).or_default() += kind * weights.name;
+        let reach = |line: usize| weights.anchors.partition_point(|&(at, _)| at < line);
+        let nearby =
+            &weights.anchors[reach(start.saturating_sub(NEAR_LINES))..reach(end + NEAR_LINES)];
+        let lent = nearby.iter().map(|&(at, worth)| {
+            let distance = start.saturating_sub(at).max((at + 1).saturating_sub(end));
+            worth * decay(distance as f64, HALF_NEAR_LINES)
+        });
+        let mut worth = weights.any_line;
+        if stretch.skipped == Some(0) && start < TOP_LINES {
+            worth *= TOP;
+        }
+        if lines
+            .iter()
+            .find_map(|line| source::declaration(line))
+            .is_some_and(|found| self.words.contains(found.name))
+        {
+            worth += NAMED;
+        }
+        weights.heat * (worth + lent.fold(0.0, f64::max))
     }
 }

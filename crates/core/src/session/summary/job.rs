@@ -73,6 +73,7 @@ impl Job {
             withheld,
             end: history.covered(Position::FIRST..until).end,
             merges_notes: order.basis != Basis::OriginalsAlone,
+            most_evidence: order.most_evidence,
             squeeze: 1.0,
         };
         Self {

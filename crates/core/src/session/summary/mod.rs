@@ -10,8 +10,9 @@ use self::job::Job;
 pub use self::job::MOST_ATTEMPTS;
 use super::{Answer, Ask};
 use crate::marks::{ReadyNotes, View};
-use crate::model::{CallFault, Method, Model, Node, Position, Role};
+use crate::model::{CallFault, Method, Model, Node, Position, Role, Tokens};
 use crate::plan::NextRequest;
+use crate::policy::budgets;
 use crate::provider::Route;
 
 /// After this many failed jobs in a row, only the user or a change of model or settings starts another.
@@ -27,6 +28,8 @@ pub struct Order {
     /// What the user wants them to dwell on.
     pub focus: String,
     pub basis: Basis,
+    /// The most for excerpts of the folded steps.
+    pub most_evidence: Tokens,
 }
 
 /// What notes are written from.
@@ -45,6 +48,16 @@ impl Order {
             until,
             focus: String::new(),
             basis: Basis::Surface,
+            most_evidence: budgets::EVIDENCE,
+        }
+    }
+
+    /// For notes that the user has asked for.
+    pub fn manual(until: Position, focus: String) -> Self {
+        Self {
+            focus,
+            most_evidence: budgets::EVIDENCE_ON_REQUEST,
+            ..Self::until(until)
         }
     }
 }

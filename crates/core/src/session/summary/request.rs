@@ -3,13 +3,13 @@
 use crate::follower::Follower;
 use crate::marks::{Purpose, View};
 use crate::model::{
-    History, Kind, Node, NodeId, Position, ProviderTokens, Span, Tokens, Turns, Unit,
+    History, Kind, Node, NodeId, Notes, Position, ProviderTokens, Span, Tokens, Turns, Unit,
 };
 use crate::plan::NextRequest;
 use crate::policy::{Limits, budgets};
 use crate::provider::Route;
 use crate::render::checkpoint::notes;
-use crate::render::digest::{self, Detail};
+use crate::render::digest;
 use crate::render::{frame, prompts};
 use crate::session::{Ask, Said};
 
@@ -17,6 +17,8 @@ use crate::session::{Ask, Said};
 const USABLE_WINDOW: f64 = 0.98;
 /// A transcript is sized by estimates, so it aims below its room.
 const TRANSCRIPT_SHARE: f64 = 0.8;
+/// A transcript's log gets at most this much of it, and excerpts of the originals the rest.
+const LOG_SHARE: f64 = 0.6;
 /// Where the prefix does not fit, it gets this share of the room, and the rest is for the digest of what follows.
 const PREFIX_SHARE: f64 = 0.75;
 /// The digest of what follows an excluded turn may take this share of its size.
@@ -48,6 +50,8 @@ pub struct Brief {
     /// The notes are to cover the originals before this.
     pub end: NodeId,
     pub merges_notes: bool,
+    /// The most for excerpts of folded steps.
+    pub most_evidence: Tokens,
     /// The share of the usual input that is tried, after a refusal.
     pub squeeze: f64,
 }
@@ -115,7 +119,11 @@ pub fn compose(next: &NextRequest, brief: &Brief) -> Ask {
             let budget = room
                 .min(budgets::MOST_TRANSCRIPT)
                 .share(TRANSCRIPT_SHARE * brief.squeeze);
-            composer.retell(NodeId::FIRST, Detail::Rich, budget)
+            let mut messages = composer.retell(NodeId::FIRST, budget.share(LOG_SHARE));
+            let spent = messages.iter().map(|said| said.tokens(log)).sum();
+            let retold = Span::from(composer.first_retold(NodeId::FIRST).1..brief.end);
+            messages.extend(composer.evidence(&[retold], budget.saturating_sub(spent)));
+            messages
         }
         Form::Cached => composer.on_prefix(None, room),
         Form::Instructed => {
@@ -205,6 +213,21 @@ impl Composer<'_> {
 
         let mut messages: Vec<Said> = self.logged(Span::from(Position::FIRST..prefix)).collect();
         messages.extend(self.remainder(&rest, room.saturating_sub(self.log.prefix(prefix))));
+        // The prefix shows folded steps only as digests.
+        let is_folded = |node: &&Node| {
+            (node.is(Kind::Digest) || node.is(Kind::WorkingSet)) && !self.view.hides(node)
+        };
+        let folded: Vec<Span<NodeId>> = self
+            .view
+            .history
+            .run(Position::FIRST..end)
+            .filter(is_folded)
+            .map(|node| node.covers)
+            .collect();
+        let spent =
+            self.log.tools_tokens() + messages.iter().map(|said| said.tokens(self.log)).sum();
+        let left = room.saturating_sub(spent).share(TRANSCRIPT_SHARE);
+        messages.extend(self.evidence(&folded, left.min(self.brief.most_evidence)));
         messages.extend(extras);
         messages
     }
@@ -257,11 +280,15 @@ impl Composer<'_> {
         let budget = budget
             .max(budgets::SMALL_REMAINDER)
             .min(room.share(TRANSCRIPT_SHARE));
-        self.retell(first(&units[0]).covers.start, Detail::Full, budget)
+        self.retell(first(&units[0]).covers.start, budget)
     }
 
-    /// The originals from `start` on as text, after the earlier notes where those cover some of them.
-    fn retell(&self, start: NodeId, detail: Detail, mut budget: Tokens) -> Vec<Said> {
+    fn evidence(&self, spans: &[Span<NodeId>], budget: Tokens) -> Option<Said> {
+        digest::evidence(self.view, spans, budget).map(Said::Text)
+    }
+
+    /// The earlier notes, where they cover some of the originals from `start` on, and the first that they do not.
+    fn first_retold(&self, start: NodeId) -> (Option<Notes>, NodeId) {
         let (view, history) = (self.view, self.view.history);
         let has_absorbed = history
             .checkpoints()
@@ -276,7 +303,13 @@ impl Composer<'_> {
         let start = start
             .max(notes::first_unseen(history, earlier.as_ref()))
             .min(self.brief.end);
+        (earlier, start)
+    }
 
+    /// The originals from `start` on as text, after the earlier notes where those cover some of them.
+    fn retell(&self, start: NodeId, mut budget: Tokens) -> Vec<Said> {
+        let view = self.view;
+        let (earlier, start) = self.first_retold(start);
         let mut messages = Vec::new();
         if let Some(notes) = earlier {
             let text = frame::wrap("notes", (budget / 2).head(&notes.text));
@@ -286,7 +319,6 @@ impl Composer<'_> {
         messages.push(Said::Text(digest::retell(
             view,
             Span::from(start..self.brief.end),
-            detail,
             budget,
         )));
         messages
@@ -310,7 +342,7 @@ impl Composer<'_> {
         let each = self.limits.budget(budgets::RETOLD_TURNS) / turns.len().max(1) as u64;
         turns
             .into_iter()
-            .map(|turn| Said::Text(digest::retell(view, turn.nodes, Detail::Full, each)))
+            .map(|turn| Said::Text(digest::retell(view, turn.nodes, each)))
             .collect()
     }
 }

@@ -187,5 +187,23 @@ fn a_slow_model_is_asked_for_shorter_notes() {
         chat.compact();
         chat.summary_requests().remove(0)
     };
-    assert!(prompt_after(2).contains(" 1500 words") && prompt_after(50).contains(" 360 words"));
+    assert!(prompt_after(2).contains(" 3300 words") && prompt_after(50).contains(" 360 words"));
+}
+
+#[test]
+fn the_writer_of_notes_sees_the_originals_of_folded_steps() {
+    let mut chat = Chat::new(1_000_000);
+    chat.ask("Why is it slow?");
+    let timings = format!(
+        "{}the index is rebuilt 14 times\n{}",
+        "a usual line\n".repeat(40),
+        "another line\n".repeat(40)
+    );
+    chat.step(crate::testing::bash("./profile"), &timings);
+    chat.work("alpha", 200);
+    chat.close("It is the index.");
+    chat.turn("beta", 1);
+    assert!(!chat.shown().contains("rebuilt 14 times"));
+    chat.compact();
+    assert!(chat.summary_requests()[0].contains("rebuilt 14 times"));
 }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::marks::Mark;
 use crate::model::{Kind, Method, ProviderTokens, Trigger, Usage};
 use crate::session::{Command, Input, Moment};
-use crate::testing::{Chat, NOTES};
+use crate::testing::{Chat, NOTES, code, edit, read};
 
 const MINUTE: u64 = 60_000;
 
@@ -48,7 +48,9 @@ fn a_set_trigger_is_reported_exactly_whatever_the_tokenizer() {
 fn a_dearer_cache_brings_the_fold_sooner() {
     let steps_to_fold = |hit: f64| {
         let mut chat = Chat::with(1_000_000, priced("deepseek-flash", hit));
-        chat.turn("alpha", 160);
+        for turn in 0..26 {
+            chat.turn(&format!("alpha{turn}_"), 10);
+        }
         assert_eq!(what_happened(&chat)[0], (Method::Fold, Trigger::Cost));
         chat.history()[chat.host.engine.conversation.log.compactions[0].node].step
     };
@@ -141,4 +143,52 @@ fn a_pin_is_added_without_touching_what_was_sent() {
     chat.turn("beta", 2);
     assert!(chat.shown().starts_with(&sent));
     assert_eq!(chat.shown().matches("Answer in one line.").count(), 1);
+}
+
+#[test]
+fn what_was_read_stays_until_the_agent_has_answered() {
+    let mut chat = Chat::new(1_000_000);
+    chat.ask("Read every file, then review the error handling.");
+    chat.work("alpha", 200);
+    assert_eq!(what_happened(&chat), []);
+    chat.close("It is sound.");
+    chat.ask("Thanks.");
+    assert_eq!(what_happened(&chat), [(Method::Fold, Trigger::Cost)]);
+}
+
+#[test]
+fn what_was_read_may_go_a_tail_after_the_agent_has_acted() {
+    let mut chat = Chat::new(1_000_000);
+    chat.ask("Read every file, then mend the first.");
+    chat.work("alpha", 200);
+    chat.step(edit("alpha0.rs", "1000", "7"), "Edited.");
+    chat.work("beta", 9);
+    assert_eq!(what_happened(&chat), []);
+    chat.work("gamma", 10);
+    assert_eq!(what_happened(&chat), [(Method::Fold, Trigger::Cost)]);
+    assert!(chat.shown().contains(&code("beta0", 1000)));
+}
+
+#[test]
+fn fetching_folded_text_back_makes_later_folds_leave_more() {
+    let steps_left = |read_again: usize| {
+        let mut chat = Chat::new(1_000_000);
+        chat.turn("alpha", 200);
+        chat.ask("Go on.");
+        for step in 0..read_again {
+            chat.step(
+                read(&format!("alpha{step}.rs")),
+                &code(&format!("alpha{step}"), 1000),
+            );
+        }
+        chat.work("beta", 300 - read_again);
+        chat.close("Done.");
+        chat.ask("Thanks.");
+        assert_eq!(chat.receipts().len(), 2);
+        chat.history()
+            .surface()
+            .filter(|node| node.is_result())
+            .count()
+    };
+    assert!(steps_left(12) >= 2 * steps_left(0));
 }

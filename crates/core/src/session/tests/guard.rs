@@ -1,6 +1,8 @@
-use crate::model::Kind;
+use serde_json::json;
+
+use crate::model::{Action, FileChange, Kind};
 use crate::session::WriteRefusal;
-use crate::testing::{Chat, bash, code, edit, read, write};
+use crate::testing::{Chat, bash, code, edit, read, tool, write};
 
 fn after_reading_and_compacting() -> Chat {
     let mut chat = Chat::new(100_000);
@@ -51,5 +53,52 @@ fn only_a_marker_that_was_shown_is_refused() {
             .engine
             .guard(&write("doc.md", "[Preview of #1: an example]")),
         None
+    );
+}
+
+#[test]
+fn a_glance_at_a_file_is_not_a_read() {
+    let file = code("alpha0", 1000);
+    let first_line = file.lines().next().unwrap();
+    for (command, output, is_seen) in [
+        ("head -1 alpha0.rs", first_line, false),
+        ("cat alpha0.rs | wc -l", "100", false),
+        (
+            "sed -n '2,500p' alpha0.rs",
+            &file[first_line.len() + 1..],
+            false,
+        ),
+        ("sed -n '1,500p' alpha0.rs", &file, true),
+        ("cat alpha0.rs", &file, true),
+        ("rm alpha0.rs", "", true),
+    ] {
+        let mut chat = after_reading_and_compacting();
+        chat.step(bash(command), output);
+        assert_eq!(
+            chat.host.engine.guard(&write("alpha0.rs", "new")).is_none(),
+            is_seen,
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_read_that_was_cut_does_not_count_and_a_patch_that_adds_is_an_overwrite() {
+    let mut chat = Chat::with(100_000, json!({ "preview": "all" }));
+    chat.ask("Rewrite it.");
+    chat.step(read("big.rs"), &code("big", 9000));
+    let path = "/p/big.rs".to_owned();
+    let action = Action::Patch {
+        paths: vec![path.clone()],
+        changes: vec![FileChange::Add {
+            path,
+            content: "new".into(),
+        }],
+    };
+    assert_eq!(
+        chat.host.engine.guard(&tool("apply_patch", &[], action)),
+        Some(WriteRefusal::LeftView {
+            file: "big.rs".into()
+        })
     );
 }

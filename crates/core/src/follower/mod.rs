@@ -1,10 +1,13 @@
 //! The one reader of the log. The plugin, the CLI and replays all see a conversation through it, so a restart or a
 //! fork rebuilds exactly what was known. Each event costs time in proportion to its own size.
 
+mod fetches;
+
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
+pub use self::fetches::Fetches;
 use crate::model::{
     Body, Counting, Event, Failure, Handle, Header, History, HistoryError, Method, Model, Node,
     NodeId, Position, ProviderTokens, Receipt, Role, SEARCH_TOOL, SessionInfo, Tokens, Trigger,
@@ -57,6 +60,7 @@ pub struct Follower {
     pub failed_attempts: Vec<SideCall>,
     pub summaries: Vec<SideCall>,
     pub compactions: Vec<Compaction>,
+    pub fetches: Fetches,
     model: Arc<Model>,
     window: Option<ProviderTokens>,
     profiles: FxHashMap<Model, ProviderProfile>,
@@ -168,6 +172,9 @@ impl Follower {
             self.take_step(position);
         }
         let node = &self.history[position];
+        if node.is_result() && node.is_original() {
+            self.fetches.take(&self.history, node);
+        }
         if matches!(node.role(), Role::ToolUpdate) {
             self.has_tool_update = true;
         }
@@ -195,10 +202,13 @@ impl Follower {
             Some(before) => Some(self.foreign_receipt(before, usage)),
             None => node.stamp().and_then(|stamp| stamp.receipt.clone()),
         };
-        self.compactions.extend(receipt.map(|receipt| Compaction {
-            node: node.id,
-            receipt,
-        }));
+        if let Some(receipt) = receipt {
+            self.compactions.push(Compaction {
+                node: node.id,
+                receipt,
+            });
+            self.fetches.count_compaction();
+        }
     }
 
     fn take_step(&mut self, position: Position) {

@@ -143,7 +143,7 @@ test("the checkpoint and the request for notes are in the user's language, or th
   await host.updateSettings({ language: 'Deutsch', instructions: 'Name every ticket.' })
   await work(chat)
   assert.match(checkpointOf(await compacted(chat, '/cco-compact')), /The user's requests/)
-  assert.match(summaries.last.messages.at(-1).text, /in Deutsch\.\n.*Name every ticket\./)
+  assert.match(summaries.last.messages.at(-1).text, /in Deutsch\..*\n.*Name every ticket\./)
 })
 
 test('a key from a tool reaches neither another summarizer nor the checkpoint', async (t) => {

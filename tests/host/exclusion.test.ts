@@ -18,6 +18,7 @@ import {
   source,
   start,
   succeeds,
+  thoughts,
   summaryEnded,
   work,
 } from './shared.ts'
@@ -91,11 +92,11 @@ test('the prefix before the first excluded turn hits the cache, and the rest goe
 test('a fold removes an excluded turn from its digest, the working set, and a recall that had fetched it', async (t) => {
   const { chat, steps, provider } = await leaky(t)
   await chat.turn('Look', call('read', { file_path: 'secret.ts' }, source('CANARY_file', 300)), 'CANARY_reply')
-  await chat.turn('Read on', ...reads('first', 65, 2000))
+  await chat.turn('Read on', ...thoughts('first', 65))
   assert.match(ours(steps.last, 'digest')[0], /CANARY_file/)
   assert.match((await lookUp(chat, 'recall', { id: 'turn 1' })).text, /CANARY_file/)
   await succeeds(chat, '/exclude 1')
-  await chat.turn('And on', ...reads('second', 65, 2000))
+  await chat.turn('And on', ...thoughts('second', 75))
   const folded = provider.requests.findIndex((request) => ours(request, 'excluded').length > 0)
   assert.deepEqual([folded > 0, canariesSince(provider, folded)], [true, []])
   assert.deepEqual((await receipts(chat)).at(-1).excluded, [1])

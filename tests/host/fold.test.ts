@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { VERSIONS, bash, call, emit, generate, replay } from '../support/index.ts'
-import { compacted, ours, read, reads, receipts, source, start, succeeds, work } from './shared.ts'
+import { compacted, ours, read, reads, receipts, source, start, succeeds, thoughts, work } from './shared.ts'
 
 const misses = (requests) => requests.filter((request, at) => at > 0 && request.hit < requests[at - 1].tokens)
 
@@ -13,7 +13,7 @@ for (const version of VERSIONS) {
     const conversation = generate({ turns: 40 })
     await replay(chat, conversation.slice(0, 20))
     const [before, digests] = [steps.last, ours(steps.last, 'digest')]
-    assert.match(digests[0], /#\d+ read \S+ → \d+ lines[^]*#\d+ bash `.*` → /)
+    assert.match(digests[0], /#\d+ read \S+ → (all|lines) \d+[^]*#\d+ bash `.*` → /)
     await host.restart()
     await (await chat.resume()).turn('Still there?')
     assert.ok(steps.last.hit > before.tokens, 'a restart changes no byte')
@@ -46,16 +46,14 @@ test('a fold keeps the current text of the file being edited, and the open todos
   const { chat, steps } = await start(t, { files: { 'tide.ts': source('tide', 500) } })
   const edit = call('edit', { file_path: 'tide.ts', old_string: 'compute(70, limit)', new_string: 'computeSlowly(70)' })
   const todos = call('todo_write', { todos: [{ content: 'Check the ebb', status: 'pending' }] })
-  await chat.turn('Improve tide.ts', call('read', { file_path: 'tide.ts' }), edit, todos, ...reads('other', 70, 1500))
+  await chat.turn('Improve tide.ts', call('read', { file_path: 'tide.ts' }), edit, todos, ...thoughts('other', 60))
   const [note] = ours(steps.last, 'working-set')
   assert.match(
     note,
-    /=== tide\.ts \(\w+, last seen at #\d+\)[^]*tide_9 = compute\(63[^]*tide_10 = computeSlowly\(70\) \+ 1;[^]*\[pending\] Check the ebb/,
+    /=== tide\.ts \(whole, as on disk\)[^]*tide_9 = compute\(63[^]*tide_10 = computeSlowly\(70\) \+ 1;[^]*\[pending\] Check the ebb/,
   )
   assert.ok(
-    steps.last.messages
-      .flatMap((message) => message.calls)
-      .every(({ args }) => /^\{"file_path": ?"src\/other\d+\.ts"\}$/.test(args)),
+    steps.last.messages.flatMap((message) => message.calls).every(({ args }) => /^\{"command": ?"true \d+"/.test(args)),
   )
 })
 
@@ -67,9 +65,9 @@ test('a file whose text has left the view is not overwritten from memory, nor wi
   await work(chat)
   assert.match((await compacted(chat)).text, /keep\.txt #\d+/)
   await chat.turn('Rewrite it', call('read', { file_path: 'keep.txt', limit: 1 }), write('from memory'))
-  assert.match(steps.last.results.at(-1).text, /has left your view.*Read it again/)
+  assert.match(steps.last.results.at(-1).text, /has left your view.*Read all of it again/)
   const copyPreview = (request) => write(request.results.at(-1).text)
-  await chat.turn('Try again', call('read', { file_path: 'keep.txt' }), bash('seq 9000'), copyPreview)
+  await chat.turn('Try again', call('read', { file_path: 'keep.txt' }), bash('seq 90000'), copyPreview)
   assert.match(steps.last.results.at(-1).text, /stands for text that was left out/)
   assert.equal(onDisk(), 'very\nprecious')
   await chat.turn('Once more', write('[Preview of #1] is how a preview opens'))
@@ -100,7 +98,7 @@ test('folds come sooner where the cache is dear or absent', async (t) => {
   const firstFold = async (model, report = (step) => step) => {
     const chat = await host.session()
     await chat.selectModel(model)
-    await chat.turn('Read it all', ...reads('file', 60, 3000).map(report))
+    await chat.turn('Read it all', ...thoughts('file', 70, 3000).map(report))
     return (await receipts(chat))[0].before
   }
   const uncached = (step) => (request) => ({ ...step, usage: { hit: 0, miss: request.tokens } })

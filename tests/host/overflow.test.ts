@@ -45,7 +45,11 @@ test('a refusal that never ends is retried twice, or as often as is set', async 
     steps.fallback = { error: { status: 400, message: 'prompt is too long' } }
     const before = steps.requests.length
     assert.equal((await chat.tryTurn('Go on')).kind, 'error')
-    assert.equal(steps.requests.length - before, 1 + retries)
+    // A request that our own summary may have crowded out is sent again besides.
+    const collisions = (await chat.events('assistant/attempt')).filter((event) =>
+      /background summary/.test(JSON.stringify(event)),
+    )
+    assert.equal(steps.requests.length - before, 1 + retries + Math.min(collisions.length, 1))
   }
 })
 

@@ -48,11 +48,12 @@ for (const version of VERSIONS) {
   })
 }
 
-test('what the model asked to read stays whole, through a tool or the shell, and bulk does not', async (t) => {
+test('what the model asked to read stays whole, through a tool or the shell, and in a small window bulk does not', async (t) => {
   const records = JSON.stringify(
     Array.from({ length: 400 }, (_, id) => ({ id: `rec-${id}`, depth: id * 3, tags: ['a', 'b'] })),
   )
   const { chat, steps } = await start(t, {
+    ...SMALL,
     files: { 'a.ts': source('alpha', 5000), 'b.ts': source('beta', 5000), 'c.png': png() },
   })
   await chat.turn(
@@ -67,7 +68,7 @@ test('what the model asked to read stays whole, through a tool or the shell, and
   assert.ok(/alpha_200 = /.test(tool.text) && /beta_200 = /.test(shell.text) && image.images.length === 1)
   assert.match(json.text, /^\[Preview of[^]*"id":"rec-0","depth":0/)
   assert.match(hits.text, /^\[Preview of[^]*a\.ts[^]*b\.ts/)
-  assert.ok(json.text.length <= 2300 && hits.text.length <= 2300)
+  assert.ok(json.text.length <= 9000 && hits.text.length <= 9000)
 })
 
 test('a read is seen whole under pressure, and a repeat points to the copy in view', async (t) => {
@@ -82,7 +83,7 @@ test('a read is seen whole under pressure, and a repeat points to the copy in vi
 })
 
 test('cuts fall between characters, and half a character in a result is repaired', async (t) => {
-  const { chat, steps } = await start(t)
+  const { chat, steps } = await start(t, SMALL)
   await chat.turn('Print', emit('🌊'.repeat(9000)), emit('half \ud83c of a wave'))
   assert.match(steps.last.results[0].text, /^\[Preview of/)
   assert.equal(steps.last.results[1].text, 'half \ufffd of a wave')
@@ -140,7 +141,7 @@ test('search finds a Chinese word inside a sentence, skips its own output, and r
   assert.match(await succeeds(chat, '/recall 缓存'), /请把缓存策略/)
   assert.match(
     (await lookUp(chat, 'recall', { id: 'turn 1' })).text,
-    /请把缓存策略[^]*\.\/probe[^]*retry_limit=7[^]*改好了/,
+    /请把缓存策略[^]*改好了[^]*\.\/probe[^]*retry_limit=7/,
   )
 
   const errors = [
@@ -163,7 +164,7 @@ test("a program's output is previewed, and a program can search and recall", asy
   const { host, steps } = await start(t, { profile: 'web' })
   const chat = await host.session('ptc')
   const run = (code) => call('run_code', { code, description: 'Run' })
-  await chat.turn('Count', run('for (let n = 0; n < 2000; n++) console.log(`row ${n} depth ${n * n}`)'))
+  await chat.turn('Count', run('for (let n = 0; n < 4000; n++) console.log(`row ${n} depth ${n * n}`)'))
   const id = handleOf(steps.last.results[0])
   await chat.turn(
     'Find',
@@ -172,4 +173,41 @@ test("a program's output is previewed, and a program can search and recall", asy
     ),
   )
   assert.match(steps.last.results[1].text, /row 1000 depth 1000000[^]*row 900 depth 810000/)
+})
+
+test('a table keeps its rare row, and a command that is run again, looked up or named by keepWhole comes back whole', async (t) => {
+  const pods = Array.from(
+    { length: 3000 },
+    (_, n) => `api-${n}   1/1   ${n === 1777 ? 'CrashLoopBackOff' : 'Running'}   0   4d`,
+  )
+  const { chat, steps } = await start(t, { settings: { keepWhole: ['just *'] } })
+  const last = () => steps.last.results.at(-1)
+  await chat.turn(
+    'Is all well?',
+    bash('kubectl get pods', `NAME   READY   STATUS   RESTARTS   AGE\n${pods.join('\n')}`),
+  )
+  assert.match(last().text, /^\[Preview of[^]*Running ×2,?999[^]*api-1777 .*CrashLoopBackOff/)
+  assert.ok(last().text.length <= 12_000)
+
+  await chat.turn('Test it', bash('cargo test', FAILING), bash('cargo test', FAILING))
+  assert.equal(last().text, FAILING)
+  await chat.turn(
+    'Build it',
+    bash('make a', `a\n${FAILING}`),
+    (request) => call('recall', { id: handleOf(request.results.at(-1)), lines: '1' }),
+    bash('make a b', `b\n${FAILING}`),
+  )
+  assert.equal(last().text, `b\n${FAILING}`)
+  await chat.turn('Check it', bash('just check', `c\n${FAILING}`))
+  assert.equal(last().text, `c\n${FAILING}`)
+})
+
+test('a repeat that pointed to an earlier read is whole again once that read has left the view', async (t) => {
+  const { chat, steps } = await start(t)
+  await chat.turn('Study it', read('core'))
+  await work(chat)
+  await chat.turn('Once more', read('core'))
+  assert.match(steps.last.results.at(-1).text, /^\[Result #/)
+  await succeeds(chat, '/exclude 1')
+  assert.equal((await compacted(chat)).results.at(-1).text, source('core', 3000))
 })

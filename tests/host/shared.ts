@@ -1,6 +1,6 @@
 // What the plugin's tests have in common.
 import assert from 'node:assert/strict'
-import { call, startHost, tideline } from '../support/index.ts'
+import { bash, call, startHost, tideline } from '../support/index.ts'
 
 export const SMALL = { window: 65_536, maxTokens: 8192 }
 export const TINY = { window: 32_768, maxTokens: 4096 }
@@ -29,6 +29,14 @@ export function read(tag, tokens = 3000) {
 
 export function reads(tag, count, tokens) {
   return Array.from({ length: count }, (_, n) => read(`${tag}${n}`, tokens))
+}
+
+/** Steps that fill the window with reasoning. Unlike what was read, it may be folded before the agent has answered. */
+export function thoughts(tag, count, tokens = 2000) {
+  return Array.from({ length: count }, (_, n) => ({
+    reasoning: source(`${tag}${n}`, tokens),
+    ...bash(`true ${n}`, 'ok'),
+  }))
 }
 
 /** Three turns that leave plenty to compact. */

@@ -2,7 +2,7 @@
 //!
 //! Every request pays for the old steps again, at the price of a cache hit. A fold ends that, but whatever follows it
 //! is sent again at full price. Nobody knows how long the conversation will go on, so we fold once what has been paid
-//! is a little over that price, look-ups included. This costs at most about twice what foresight would.
+//! equals that price, look-ups included. This costs at most about twice what foresight would.
 
 use super::foldable::unused_from;
 use super::{Outline, Planner};
@@ -14,8 +14,8 @@ const SUMMARY_STEPS: u64 = 14;
 /// Notes that are ordered earlier would end before the tail starts, and leave steps uncovered.
 const MOST_LEAD_IN_TAILS: f64 = 1.25;
 const GROWTH_SAMPLE_STEPS: usize = 20;
-/// The bill is nearly the same from 1 to 1.5, and a later fold leaves the model blind less often.
-const PATIENCE: f64 = 1.2;
+/// A step that only looks something up is shorter than the usual one.
+const LOOK_UP_OUTPUT_SHARE: f64 = 0.5;
 /// About what one look-up returns.
 const LOOKED_UP: Tokens = Tokens(1500);
 
@@ -137,7 +137,7 @@ impl Planner<'_> {
             .prefix(log.cache.sent())
             .saturating_sub(log.prefix(kept) + estimate.gain);
         let price_of_fold = resent.as_f64().max(1.0) * (prices.write - carrying_price);
-        let price = (price_of_fold + self.price_of_look_ups(carrying_price)) * PATIENCE;
+        let price = price_of_fold + self.price_of_look_ups(carrying_price);
         carried * carrying_price / price.max(f64::MIN_POSITIVE)
     }
 
@@ -145,7 +145,7 @@ impl Planner<'_> {
     fn price_of_look_ups(&self, carrying_price: f64) -> f64 {
         let (log, prices) = (self.next.log, self.next.policy.prices);
         let each = self.next.size().as_f64() * carrying_price
-            + self.usual_output() * prices.output
+            + self.usual_output() * LOOK_UP_OUTPUT_SHARE * prices.output
             + LOOKED_UP.as_f64() * prices.write;
         log.fetches.per_compaction().max(1.0) * each
     }

@@ -30,7 +30,9 @@ impl Foldable<'_> {
     /// What folding a unit would save, if it may be folded.
     pub fn saving(self, unit: &Unit) -> Option<Tokens> {
         let node = &self.history[unit.positions.start];
-        let saved = unit.tokens.saturating_sub(digest::estimate(node));
+        let saved = unit
+            .tokens
+            .saturating_sub(digest::estimate(node, unit.tokens));
         let may_fold = match node.role() {
             Role::Reply(reply) if reply.calls.is_empty() => {
                 !self.marks.is_pinned(node.turn) && saved >= budgets::LEAST_SAVING

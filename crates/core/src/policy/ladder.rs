@@ -307,7 +307,7 @@ mod tests {
             ("nearly full, and it will not", at(100, 10), vec![ORDER]),
             ("the same with notes ready", with(at(100, 10), |f| f.notes = Ready), vec![]),
             ("the same with stale notes", with(at(100, 10), |f| f.notes = Stale), vec![ORDER]),
-            ("too many digests", with(at(80, 40), |f| (f.fold.digests, f.fold.payback_ratio) = (Tokens(21_000), 0.7)), vec![OrderNotes { retain: Tokens::ZERO }]),
+            ("too many digests", with(at(80, 40), |f| (f.fold.digests, f.fold.payback_ratio) = (Tokens(26_000), 0.7)), vec![OrderNotes { retain: Tokens::ZERO }]),
             ("full, and a fold will do", at(112, 40), vec![fold(Pressure, TARGET), ORDER, checkpoint]),
             ("full, and it will not", at(112, 10), vec![ORDER, checkpoint]),
             ("full, while notes are written", with(at(112, 10), |f| f.notes = Writing), vec![]),

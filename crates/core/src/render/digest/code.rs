@@ -8,18 +8,25 @@ use crate::render::frame;
 /// About ten declarations, and fifteen of a file that the agent wrote.
 const OUTLINE_CHARS: usize = 600;
 const OWN_OUTLINE_CHARS: usize = 900;
+/// A plan or a set of rules is mostly what the work must follow, so its outline is this many times as long.
+const DOCUMENT_RATIO: usize = 5;
+/// In a document, this many lines of a section come before the headings of its subsections.
+const LINES_PER_LEVEL: usize = 4;
 /// Most edits fit whole. What they removed matters less than what is there now.
 const ADDED_CHARS: usize = 500;
 const REMOVED_CHARS: usize = 140;
 const SIGNATURE_CHARS: usize = 90;
 /// What a shorter one is charged, or a table of constants would fill an outline.
 const LEAST_SIGNATURE_CHARS: usize = 45;
-const LINE_CHARS: usize = 140;
+const LINE_CHARS: usize = 160;
+/// A shorter line may well recur with another meaning.
+const LEAST_NOTICE_CHARS: usize = 70;
 
 /// Quotes each declaration of a file only once.
 #[derive(Debug, Default)]
 pub(super) struct Quotes<'a> {
     told: FxHashSet<(&'a str, &'a str)>,
+    reported: FxHashSet<String>,
 }
 
 impl<'a> Quotes<'a> {
@@ -30,34 +37,34 @@ impl<'a> Quotes<'a> {
             .then(|| lines.iter().map(|&line| line.to_owned()).collect())
     }
 
-    /// The declarations or headings among lines of the file at `path`.
+    /// Whether this line of a report has not been quoted before. Tools wrap each report in the same notice.
+    pub fn is_news(&mut self, line: &str) -> bool {
+        line.len() < LEAST_NOTICE_CHARS || self.reported.insert(line.to_owned())
+    }
+
+    /// The declarations among lines of the file at `path`, or the main points of a document.
     pub fn outline(&mut self, path: &'a str, lines: &[&'a str]) -> Vec<String> {
         self.outline_within(path, lines, OUTLINE_CHARS)
     }
 
-    /// Where they do not all fit, the outermost stay.
-    fn outline_within(&mut self, path: &'a str, lines: &[&'a str], mut room: usize) -> Vec<String> {
-        let is_prose = path.ends_with(".md") || path.ends_with(".mdx");
-        let mut is_fenced = false;
-        let mut landmark = |line: &'a str| {
-            if is_prose {
-                is_fenced ^= line.starts_with("```");
-                let depth = line.len() - line.trim_start_matches('#').len();
-                (depth > 0 && !is_fenced && line[depth..].starts_with(' ')).then_some((depth, line))
-            } else {
-                // In a diff, what is added is as good as declared.
-                let found = source::declaration(line.strip_prefix('+').unwrap_or(line))?;
-                Some((found.indent, found.signature))
-            }
+    /// The outline of a file that the agent wrote.
+    pub fn written(&mut self, path: &'a str, lines: &[&'a str]) -> Vec<String> {
+        self.outline_within(path, lines, OWN_OUTLINE_CHARS)
+    }
+
+    /// Where the lines do not all fit, the outermost stay.
+    fn outline_within(&mut self, path: &'a str, lines: &[&'a str], room: usize) -> Vec<String> {
+        let is_document = path.ends_with(".md") || path.ends_with(".mdx");
+        let (mut found, mut room, width) = if is_document {
+            (main_points(lines), room * DOCUMENT_RATIO, LINE_CHARS)
+        } else {
+            (declarations(lines), room, SIGNATURE_CHARS)
         };
-        let mut found: Vec<(usize, usize, &str)> = (lines.iter().enumerate())
-            .filter_map(|(at, line)| landmark(line).map(|(depth, text)| (depth, at, text)))
-            .filter(|(_, _, text)| !self.told.contains(&(path, text)))
-            .collect();
+        found.retain(|landmark| !self.told.contains(&(path, landmark.text)));
         found.sort_unstable();
         let mut chosen = Vec::new();
-        for (_, at, text) in found {
-            let shown = cut::opening(text, SIGNATURE_CHARS);
+        for Landmark { at, text, .. } in found {
+            let shown = clipped(text, width);
             let Some(left) = room.checked_sub(shown.len().max(LEAST_SIGNATURE_CHARS)) else {
                 break;
             };
@@ -68,11 +75,6 @@ impl<'a> Quotes<'a> {
         }
         chosen.sort_unstable();
         chosen.into_iter().map(|(_, shown)| shown).collect()
-    }
-
-    /// The outline of a file that the agent wrote.
-    pub fn written(&mut self, path: &'a str, lines: &[&'a str]) -> Vec<String> {
-        self.outline_within(path, lines, OWN_OUTLINE_CHARS)
     }
 
     /// The lines that an edit took out and put in, as in a diff.
@@ -100,7 +102,7 @@ impl<'a> Quotes<'a> {
     ) -> Vec<String> {
         let mut shown = Vec::new();
         if frame::is_quotable(&lines.join("\n")) {
-            for line in lines.iter().map(|line| cut::opening(line, LINE_CHARS)) {
+            for line in lines.iter().map(|line| clipped(line, LINE_CHARS)) {
                 let Some(left) = room.checked_sub(line.chars().count()) else {
                     break;
                 };
@@ -119,5 +121,60 @@ impl<'a> Quotes<'a> {
             .into_iter()
             .map(|line| format!("{sign} {line}"))
             .collect()
+    }
+}
+
+/// A line of an outline. The lower its rank, the sooner it gets room.
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+struct Landmark<'a> {
+    rank: usize,
+    at: usize,
+    text: &'a str,
+}
+
+fn declarations<'a>(lines: &[&'a str]) -> Vec<Landmark<'a>> {
+    let landmark = |(at, line): (usize, &&'a str)| {
+        // In a diff, what is added is as good as declared.
+        let found = source::declaration(line.strip_prefix('+').unwrap_or(line))?;
+        Some(Landmark {
+            rank: found.indent,
+            at,
+            text: found.signature,
+        })
+    };
+    lines.iter().enumerate().filter_map(landmark).collect()
+}
+
+/// The headings of a Markdown text and the first lines under each, in the outer sections first.
+fn main_points<'a>(lines: &[&'a str]) -> Vec<Landmark<'a>> {
+    let (mut is_fenced, mut depth, mut place) = (false, 1, 0);
+    let mut points = Vec::new();
+    for (at, &text) in lines.iter().enumerate() {
+        let is_fence = text.trim_start().starts_with("```");
+        is_fenced ^= is_fence;
+        if is_fence || is_fenced || !text.contains(char::is_alphanumeric) {
+            continue;
+        }
+        let marks = text.len() - text.trim_start_matches('#').len();
+        if marks > 0 && text[marks..].starts_with(' ') {
+            (depth, place) = (marks.max(2), 0);
+        }
+        points.push(Landmark {
+            rank: depth * LINES_PER_LEVEL + place,
+            at,
+            text,
+        });
+        place += 1;
+    }
+    points
+}
+
+/// A line without its indentation, and cut where it is long. The spaces inside it stay as they are.
+fn clipped(line: &str, chars: usize) -> String {
+    let line = line.trim();
+    if cut::longer_than(line, chars) {
+        format!("{}…", cut::head(line, chars - 1))
+    } else {
+        line.to_owned()
     }
 }

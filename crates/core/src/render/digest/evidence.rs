@@ -12,7 +12,7 @@ use crate::model::{Action, Handle, Node, NodeId, Span, Tokens, ToolInvocation};
 use crate::render::frame;
 
 /// A digest holds a shorter text whole.
-const LEAST_BYTES: usize = 400;
+const LEAST_BYTES: usize = 600;
 /// A smaller excerpt tells no more than the digest did.
 const LEAST_EXCERPT: Tokens = Tokens(120);
 const HEADING: Tokens = Tokens(25);

@@ -25,13 +25,13 @@ use crate::model::{
     ToolInvocation,
 };
 
-/// What a call's line costs, for estimates.
-const LINE_TOKENS: Tokens = Tokens(130);
+/// What the entry of a call with a long result costs, for estimates.
+const ENTRY_TOKENS: Tokens = Tokens(220);
 /// The assistant's own words hold its findings, so only the longest are cut.
 const SAID_CHARS: usize = 6000;
 const REQUEST_CHARS: usize = 20_000;
 /// A notice may be a subagent's whole report.
-const NOTICE_CHARS: usize = 1600;
+const NOTICE_CHARS: usize = 4000;
 const BRIEF_CHARS: usize = 400;
 const BRIEF_REQUEST_CHARS: usize = 2400;
 
@@ -133,12 +133,12 @@ impl<'a> Writer<'a> {
         } else {
             made.handle()
         };
-        let title = title::title(
-            self.view.history,
-            made.call,
-            &self.folder,
-            title::COMMAND_CHARS,
-        );
+        let chars = if with_quotes {
+            title::COMMAND_CHARS
+        } else {
+            title::HEADING_CHARS
+        };
+        let title = title::title(self.view.history, made.call, &self.folder, chars);
         let outcome = outcome::of(made, &self.folder, &mut self.quotes);
         let indent = if made.is_nested { "↳ " } else { "" };
         let mut entry = format!("{handle} {indent}{title} → {}", outcome.statement);
@@ -209,12 +209,14 @@ pub fn restored(view: View, turn: u32, originals: Span<NodeId>, budget: Tokens) 
     message(turn, &transcript(view, originals, budget, Requests::Told))
 }
 
-/// About how large a reply's or a notice's part of a digest is.
-pub fn estimate(node: &Node) -> Tokens {
+/// About how large the part of a digest is that tells of a notice, or of a reply whose unit has this `size`.
+pub fn estimate(node: &Node, size: Tokens) -> Tokens {
     match node.role() {
         Role::Reply(reply) => {
+            let calls =
+                size.saturating_sub(node.tokens_in(reply.said.len() + reply.reasoning.len()));
             node.tokens_in(reply.said.len().min(SAID_CHARS))
-                + LINE_TOKENS * reply.calls.len() as u64
+                + calls.min(ENTRY_TOKENS * reply.calls.len() as u64)
         }
         Role::Context(Lifetime::Notice) => node.tokens_in(node.text().len().min(NOTICE_CHARS)),
         _ => Tokens::ZERO,

@@ -7,10 +7,10 @@ use super::folder::Folder;
 use crate::model::{Action, FileChange, FileText, ToolInvocation};
 
 /// A result this short says more than any description of it.
-const SHORT_RESULT_CHARS: usize = 400;
+const SHORT_RESULT_CHARS: usize = 600;
 const VERDICT_CHARS: usize = 300;
 /// A report is what a whole piece of work found.
-const REPORT_CHARS: usize = 1600;
+const REPORT_CHARS: usize = 4000;
 /// What is quoted of a longer result that has no verdict.
 const EXCERPT_CHARS: usize = 180;
 const EXCERPT_LINE_CHARS: usize = 140;
@@ -184,7 +184,18 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
         _ => false,
     };
     if is_report {
-        return Outcome::with(size, "", lines(&cut::excerpt(&text, REPORT_CHARS)));
+        let mut quoted = lines(&cut::excerpt(&text, REPORT_CHARS));
+        let all = quoted.len();
+        quoted.retain(|line| quotes.is_news(line));
+        return Outcome::with(
+            size,
+            if quoted.len() < all {
+                ", less what was told above"
+            } else {
+                ""
+            },
+            quoted,
+        );
     }
     let (runs, reads) = match made.action() {
         Action::Shell(shell) => (shell.runs || failed, shell.reads),
@@ -214,5 +225,5 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
         room = left;
         quoted.push(line);
     }
-    Outcome::with(size, ", opening with", quoted)
+    Outcome::with(size, ", the first of them", quoted)
 }

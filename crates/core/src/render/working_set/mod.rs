@@ -171,5 +171,8 @@ impl<'a> Shown<'a> {
                 text.push("\n");
             }
         }
+        if self.has_lines() && self.chosen.last().and_then(|chosen| chosen.last()) != Some(&true) {
+            text.push_marker("⋮ the rest is left out");
+        }
     }
 }

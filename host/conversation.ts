@@ -152,7 +152,8 @@ export class Conversation {
       await this.#restore()
     }
     for (const [ticket, outcome] of output.settled) this.waiting.get(ticket)?.(outcome)
-    for (const text of output.warnings) warn(`Tideline, session ${this.agent.session.id}: ${text}`)
+    for (const text of output.warnings)
+      warn(core.describe({ kind: 'inSession', session: this.agent.session.id, warning: text }))
     return output
   }
 

@@ -5,4 +5,4 @@ import type { Model } from "./Model.ts";
 import type { Record } from "./Record.ts";
 import type { Stamp } from "./Stamp.ts";
 
-export type Effect = { "kind": "write", edits: Array<Edit>, commandId: string | null, } | { "kind": "add", text: string, stamp: Stamp, } | { "kind": "ask", ask: Ask, } | { "kind": "cancel", id: string, } | { "kind": "await", id: string, } | { "kind": "describe", model: Model, } | { "kind": "readFiles", paths: Array<string>, mostBytes: number, } | { "kind": "store", record: Record, };
+export type Effect = { "kind": "write", edits: Array<Edit>, commandId: string | null, } | { "kind": "add", text: string, stamp: Stamp, } | { "kind": "ask", ask: Ask, } | { "kind": "cancel", id: string, } | { "kind": "await", id: string, } | { "kind": "describe", model: Model, } | { "kind": "readFiles", paths: Array<string>, probed: Array<string>, mostBytes: number, } | { "kind": "store", record: Record, };

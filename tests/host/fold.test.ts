@@ -20,7 +20,7 @@ for (const version of VERSIONS) {
     await replay(chat, conversation.slice(20))
 
     assert.deepEqual(ours(steps.last, 'digest').slice(0, digests.length), digests)
-    assert.equal(ours(steps.last, 'working-set').length, 1)
+    assert.equal(Math.max(...steps.requests.map((request) => ours(request, 'working-set').length)), 1)
     assert.ok(
       conversation.every(({ prompt }) =>
         steps.last.messages.some(({ role, text }) => role === 'user' && text.includes(prompt)),

@@ -99,10 +99,57 @@ test("a job's real exit status is told, and a command's own words are not taken 
     (request) => call('job_output', { job_id: /job (\S+)/.exec(request.results.at(-1).text)[1], wait: true }),
     bash('echo "Process running on port 3000"'),
     bash('cat ci.log'),
-    ...thoughts('more', 60),
+    'Done.',
   )
+  await chat.turn('Go on', ...thoughts('more', 60))
   const log = ours(chat.host.provider.steps.last, 'digest').join('\n')
   assert.match(log, /job_output .* → exit 3: 2 tests did not pass/)
   assert.match(log, /3000"` → Process running on port 3000\n/)
   assert.match(log, /`cat ci\.log` → all 2 lines/)
+})
+
+test("the minimal preset's editor and a program's commands are told truly", async (t) => {
+  const { host, steps } = await start(t, {
+    profile: 'web',
+    files: { 'long.js': Array.from({ length: 200 }, (_, n) => `rise(${n})`).join('\n') },
+  })
+  const minimal = await host.session('minimal')
+  const view = call('str_replace_editor', {
+    command: 'view',
+    path: join(host.workspace, 'long.js'),
+    view_range: [100, 150],
+  })
+  await minimal.turn('Look', view, call('bash', { command: 'sh -c "exit 4"' }))
+  await minimal.turn('Think', ...thoughts('more', 5, 20_000))
+  assert.match(
+    checkpointOf(await compacted(minimal, '/compact --instant')),
+    /long\.js → lines 100-150 of 200[^]*exit 4"` → exit 4/,
+  )
+
+  const program = await host.session('ptc')
+  await program.turn(
+    'Test',
+    call('run_code', { code: "await tools.bash({ command: 'exit 5', description: 'Test' })", description: 'Run' }),
+  )
+  await program.turn('Think', { reasoning: 'tide '.repeat(9000), text: 'Done.' })
+  await program.turn('Again', { reasoning: 'ebb '.repeat(3000), text: 'Done.' })
+  await compacted(program)
+  assert.match(part(checkpointOf(steps.last), 3), /`exit 5` → exit 5/)
+})
+
+test("a checkpoint's lists of files follow the disk, and its commands tell how a job ended", async (t) => {
+  const { chat } = await start(t, { files: { 'kept.js': 'a', 'back.js': 'b', 'gone.js': 'c', 'lib/x.js': 'd' } })
+  await chat.turn(
+    'Tidy up',
+    open('kept.js'),
+    bash(`rm back.js; python3 -c "open('back.js', 'w')"`),
+    bash('rm gone.js && false'),
+    bash('cp kept.js lib'),
+    call('bash', { command: 'sleep 0.3; exit 3', description: 'Test', run_in_background: true }),
+    (request) => call('job_output', { job_id: /job (\S+)/.exec(request.results.at(-1).text)[1], wait: true }),
+  )
+  await work(chat)
+  const state = part(checkpointOf(await compacted(chat)), 3)
+  assert.match(state, /- lib\/ #\d+\n- gone\.js \(not there now\) #\d+\n- back\.js #\d+\n/)
+  assert.match(state, /job_output .* → exit 3/)
 })

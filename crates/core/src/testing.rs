@@ -260,7 +260,7 @@ impl Chat {
         handle
     }
 
-    fn step_with_facts(
+    pub fn step_with_facts(
         &mut self,
         call: Call,
         output: &str,

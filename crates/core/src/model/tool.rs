@@ -187,6 +187,8 @@ pub struct ToolResult {
     pub status: Status,
     /// Whether a read stopped before the end of its file.
     pub has_more: bool,
+    /// Whether it failed because a file is not there.
+    pub lacks_file: bool,
     /// How many lines the file that was read has, where the tool says.
     pub file_lines: Option<usize>,
     /// Whether its lines are known to open with their numbers.
@@ -206,6 +208,7 @@ pub enum TaskLink {
 pub struct NestedCall {
     pub call: Call,
     pub errored: bool,
+    pub status: Status,
     pub tasks: Vec<TaskLink>,
     pub sources: Sources,
     pub origins: Vec<Origin>,

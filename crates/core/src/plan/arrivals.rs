@@ -9,7 +9,7 @@ use crate::marks::View;
 use crate::model::{Action, FullText, History, Kind, Node, RECALL_TOOL, Tokens, ToolInvocation};
 use crate::policy::PreviewMode;
 use crate::policy::budgets::{self, LEAST_RESULT};
-use crate::render::{Stamped, call_title, results};
+use crate::render::{Stamped, results};
 
 /// A shorter repeat costs less than the doubt that a pointer raises.
 const POINTER_CHARS: usize = 1200;
@@ -208,8 +208,10 @@ fn pointer(view: View, arrival: &Arrival) -> Option<Stamped> {
         .rev()
         .filter(|twin| is_twin(twin, node))
         .find(|twin| !view.hides(twin))?;
-    let is_same_call = call_title(history, history.invocation_of(twin)?.call)
-        == call_title(history, arrival.invocation.call);
+    let is_same_call = history
+        .invocation_of(twin)?
+        .call
+        .is_repeat_of(arrival.invocation.call);
     Some(results::pointer(node.handle, twin.handle, is_same_call))
 }
 

@@ -61,6 +61,7 @@ impl Planner<'_> {
             from: history.surface_end(),
             ..FoldEstimate::default()
         };
+        let mut of_files = Tokens::ZERO;
         let (mut saved, mut old_working_set) = (Tokens::ZERO, Tokens::ZERO);
         // Tokens that could have been dropped, times the requests that carried them.
         let mut carried = 0.0;
@@ -103,6 +104,9 @@ impl Planner<'_> {
                 old_working_set = unit.tokens;
             } else {
                 saved += saving;
+                if touches_files(history, unit) {
+                    of_files += saving;
+                }
                 carried +=
                     saving.as_f64() * f64::from(history.steps() - left_at.max(last_compaction));
             }
@@ -116,8 +120,11 @@ impl Planner<'_> {
             .limits
             .budget(budgets::WORKING_SET)
             .min(old_working_set + saved / 2);
-        estimate.gain = (saved + old_working_set)
-            .saturating_sub(estimate.working_set.min(budgets::USUAL_WORKING_SET));
+        let expected = estimate
+            .working_set
+            .min(budgets::USUAL_WORKING_SET)
+            .min(old_working_set + of_files);
+        estimate.gain = (saved + old_working_set).saturating_sub(expected);
         let droppable = (estimate.gain.as_f64() / saved.as_f64().max(1.0)).min(1.0);
         estimate.payback_ratio = self.payback_ratio(&estimate, carried * droppable);
         estimate
@@ -181,6 +188,12 @@ impl Planner<'_> {
                 .max(limits.budget(budgets::SUMMARY_LEAD)),
         )
     }
+}
+
+fn touches_files(history: &History, unit: &Unit) -> bool {
+    let mut calls = history[unit.positions.start].calls().iter();
+    calls
+        .any(|call| !call.action.files_read().is_empty() || !call.action.files_changed().is_empty())
 }
 
 /// The units that have left the tail, each with the step that pushed it out.

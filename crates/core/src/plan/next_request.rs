@@ -158,6 +158,7 @@ impl<'a> NextRequest<'a> {
             end,
             marks: &self.marks,
             running: self.running,
+            disk: self.disk,
             notes,
             language,
             allowance,

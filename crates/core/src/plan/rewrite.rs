@@ -1,5 +1,7 @@
 //! Turns an outline into edits: a checkpoint at the front, digests in the middle, and no excluded turn anywhere.
 
+use rustc_hash::FxHashSet;
+
 use super::foldable::Foldable;
 use super::{Edit, NextRequest, Plan, Planner};
 use crate::marks::View;
@@ -225,7 +227,11 @@ impl Draft<'_> {
             .rposition(|run| run.treatment == Treatment::Fold);
         for (index, &run) in runs.iter().enumerate() {
             if wants_working_set && last_fold == Some(index) {
-                self.fold_with_working_set(run, fold_until, working_set);
+                let shown = kept()
+                    .map(|position| &history[position])
+                    .filter(|node| node.is_original() || node.is_result());
+                let staying = shown.map(|node| node.covers.start).collect();
+                self.fold_with_working_set(run, fold_until, &staying, working_set);
             } else {
                 self.rewrite(run);
             }
@@ -264,7 +270,13 @@ impl Draft<'_> {
     }
 
     /// The working set needs a place of its own, so that the next fold can replace it and leave the digest as it is.
-    fn fold_with_working_set(&mut self, run: Run, fold_until: Position, budget: Tokens) {
+    fn fold_with_working_set(
+        &mut self,
+        run: Run,
+        fold_until: Position,
+        staying: &FxHashSet<NodeId>,
+        budget: Tokens,
+    ) {
         let history = self.view.history;
         if run.positions.start < run.last_unit {
             self.rewrite(Run {
@@ -282,6 +294,7 @@ impl Draft<'_> {
         let set = WorkingSet {
             view: self.view,
             tail,
+            staying,
             disk: next.disk.unwrap_or(&unread),
             fetches: &next.log.fetches,
             running: next.running,

@@ -1,7 +1,8 @@
 //! Gathers the facts for the [ladder](crate::policy::ladder), and carries out what it decides.
 
+use super::files::knows_files;
 use super::summary::{Basis, Order};
-use super::{Effect, LargestPart, Output, Warning, Work};
+use super::{LargestPart, Output, Warning, Work};
 use crate::model::{
     CallFault, History, Method, Node, Notes, Position, ProviderTokens, Receipt, Tokens, Trigger,
 };
@@ -11,14 +12,11 @@ use crate::plan::{
 use crate::policy::budgets::{self, LEAST_GAIN};
 use crate::policy::ladder::{self, Decision, Facts, FoldFacts, NotesState, Occasion};
 use crate::render::checkpoint::notes;
-use crate::render::working_set;
 
 /// A tail may grow by this factor to spare a checkpoint the log of the steps that its notes have not seen.
 const TAIL_STRETCH: f64 = 1.5;
 /// Notes are stale once what they have not seen is this many tails long.
 const STALE_TAILS: u64 = 2;
-/// A larger file is data, and the step would wait while it is read.
-const MOST_FILE_BYTES: usize = 1 << 20;
 
 impl Work {
     pub(super) fn climb_ladder(
@@ -45,11 +43,11 @@ impl Work {
             ladder::decide(&self.facts(&planner, occasion, lead, &fold, now), &tried)
         {
             tried.push(decision);
-            let writes_working_set = matches!(
+            let orders_notes = matches!(
                 decision,
-                Decision::Fold { .. } | Decision::FoldForTime { .. } | Decision::Checkpoint { .. }
+                Decision::OrderNotes { .. } | Decision::OrderNotesForRescue
             );
-            if writes_working_set && next.policy.fold && !knows_files(next, out) {
+            if !orders_notes && !knows_files(next, out) {
                 return;
             }
             let (plan, trigger) = match decision {
@@ -327,23 +325,6 @@ impl Work {
             out.warnings.push(warning);
         }
     }
-}
-
-/// Asks for the files that a working set must be checked against. False if that took this round.
-fn knows_files(next: &NextRequest, out: &mut Output) -> bool {
-    if next.disk.is_some() {
-        return true;
-    }
-    let paths = working_set::paths(next.view());
-    if paths.is_empty() {
-        return true;
-    }
-    out.effects.push(Effect::ReadFiles {
-        paths,
-        most_bytes: MOST_FILE_BYTES,
-    });
-    out.again = true;
-    false
 }
 
 fn rescue_in_view(history: &History) -> Option<&Receipt> {

@@ -4,7 +4,7 @@ use rangemap::RangeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tideline_text::cut;
 
-use crate::model::{Action, Call, History, NodeId, Span};
+use crate::model::{Action, Call, History, Node, NodeId, Span};
 
 /// What the model is told in place of the tool's result.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -122,9 +122,17 @@ fn has_left_view(history: &History, shown: &mut FilesShown, file: &str) -> bool 
         if !history.in_view(made.reply.id) {
             return true;
         }
-        // A failed read counts, or a deleted file could never be written again.
-        if !reads || made.status().is_failure() || made.is_nested {
+        // A deleted file could never be read again.
+        let is_missing = made
+            .result
+            .and_then(Node::result)
+            .is_some_and(|result| result.lacks_file);
+        if !reads || is_missing || made.is_nested {
             return false;
+        }
+        // A write in the same step as the read was composed before the text was seen.
+        if made.status().is_failure() || made.reply.results.contains(&None) {
+            continue;
         }
         if !made.was_shown_whole() {
             return true;

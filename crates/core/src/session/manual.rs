@@ -1,5 +1,6 @@
 //! A compaction that the user asked for. It is the only work that the agent ever waits for.
 
+use super::files::knows_files;
 use super::summary::{Basis, Order};
 use super::{CommandError, Confirmation, Effect, Output, Work};
 use crate::model::{CallFault, Method, Notes, Position, Sources, Tokens, Trigger};
@@ -43,7 +44,7 @@ enum Progress {
 
 impl Work {
     pub(super) fn serve_manual(&mut self, next: &NextRequest, now: u64, out: &mut Output) {
-        let Some(mut manual) = self.manual.take() else {
+        let Some(mut manual) = self.manual.take_if(|_| knows_files(next, out)) else {
             return;
         };
         let planner = Planner::new(next);

@@ -9,6 +9,7 @@ mod call;
 mod commands;
 mod conversation;
 mod enhance;
+mod files;
 mod foreign;
 mod guard;
 mod manual;

@@ -103,9 +103,11 @@ pub enum Effect {
     Await { id: String },
     /// Look up a model's limits.
     Describe { model: Model },
-    /// Read these files as the agent's tools would, unless they are larger than `most_bytes`.
+    /// Read these files as the agent's tools would, unless they are larger than `most_bytes`. Of the `probed`
+    /// paths, only find out what is there.
     ReadFiles {
         paths: Vec<String>,
+        probed: Vec<String>,
         most_bytes: usize,
     },
     /// Store the record. If that fails, restore the stored ones.

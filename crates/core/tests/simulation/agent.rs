@@ -164,6 +164,7 @@ impl World {
                 nested = Some(NestedCall {
                     call: inner,
                     errored: false,
+                    status: Status::Done,
                     tasks: Vec::new(),
                     sources,
                     origins: Vec::new(),

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tideline_core::model::{
     Action, Body, Call, Event, Image, Kind, Lifetime, Message, NestedCall, Origin, Role,
-    SessionInfo, Stamp,
+    SessionInfo, Stamp, UserWords,
 };
 
 use super::wire::{
@@ -33,6 +33,8 @@ pub struct Decoder {
     turn: u32,
     /// Those of the last reply.
     calls: Vec<Call>,
+    /// What the user told programs that are still running, by the id of the outer call.
+    nested_user_words: Vec<(String, UserWords)>,
     fragments: stamp_1::Fragments,
 }
 
@@ -53,6 +55,7 @@ impl Decoder {
             parent: info.parent_session.clone(),
             turn: 0,
             calls: Vec::new(),
+            nested_user_words: Vec::new(),
             fragments: stamp_1::Fragments::default(),
         }
     }
@@ -229,18 +232,24 @@ impl Decoder {
             None => (None, Vec::new()),
         };
         origins.extend(facts.reports_on.into_iter().map(Origin::Task));
+        let told_to_program = self
+            .nested_user_words
+            .extract_if(.., |(outer, _)| *outer == facts.result.call_id);
+        let mut user_words: Vec<UserWords> = told_to_program.map(|(_, words)| words).collect();
+        user_words.extend(
+            call.into_iter()
+                .flat_map(|call| tools::user_words(call, &joined.text, facts.result.errored)),
+        );
         Message {
             stamp,
             origins,
             body: facts.body,
-            user_words: call.map_or(Vec::new(), |call| {
-                tools::user_words(call, &joined.text, facts.result.errored)
-            }),
+            user_words,
             ..joined.into_message(wire.id, Role::Result(facts.result))
         }
     }
 
-    fn nested(&self, dispatch: Dispatch) -> Body {
+    fn nested(&mut self, dispatch: Dispatch) -> Body {
         let args = arguments(
             dispatch
                 .arguments
@@ -253,9 +262,15 @@ impl Decoder {
         let (stamp, mut origins) = lookup_stamp(&call, &joined);
         origins.extend(facts.reports_on.into_iter().map(Origin::Task));
         let sources = stamp.map(|stamp| stamp.sources).unwrap_or_default();
+        self.nested_user_words.extend(
+            tools::user_words(&call, &joined.text, dispatch.is_error)
+                .into_iter()
+                .map(|words| (dispatch.root_call_id.clone(), words)),
+        );
         let nested = NestedCall {
             call,
             errored: dispatch.is_error,
+            status: facts.result.status,
             tasks: facts.result.tasks,
             sources,
             origins,

@@ -64,6 +64,8 @@ pub enum HostMessage {
     Stopped { cause: String },
     #[display("Tideline cannot serve session {session}: {cause}")]
     CannotServe { session: String, cause: String },
+    #[display("Tideline, session {session}: {warning}")]
+    InSession { session: String, warning: String },
     #[display("The arguments nest too deep.")]
     ArgumentsTooDeep,
     #[display("There is no such conversation.")]

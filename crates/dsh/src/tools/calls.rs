@@ -75,7 +75,7 @@ fn action(call: &Call, cwd: &str) -> Action {
     ) {
         ("read" | "read_file" | "view" | "read_image", Some(path)) => Action::Read {
             path,
-            first_line: text(&["offset"]).parse().unwrap_or(1),
+            first_line: first_line(&text(&["offset", "view_range"])),
             has_limit: given(&["limit", "view_range"]).is_some(),
         },
         (verb, Some(path)) if WRITE_TOOLS.contains(&verb) => Action::Write {
@@ -99,7 +99,7 @@ fn action(call: &Call, cwd: &str) -> Action {
         }
         ("skill", _) => Action::Skill,
         (SEARCH_TOOL | RECALL_TOOL, _) => Action::Lookup,
-        _ if asks_the_user(&call.name) => Action::Question,
+        _ if asks_the_user(call) => Action::Question,
         ("web_fetch" | "web_search" | "read_mcp_resource", _) => Action::Report,
         (verb, _) if verb.starts_with("subagent") => Action::Report,
         _ => match given(PATCH) {
@@ -107,6 +107,17 @@ fn action(call: &Call, cwd: &str) -> Action {
             _ => Action::Other,
         },
     }
+}
+
+/// From an offset, or a range such as `[100,150]`.
+fn first_line(given: &str) -> u32 {
+    let mut numbers = given
+        .split(['[', ',', ' '])
+        .filter(|number| !number.is_empty());
+    numbers
+        .next()
+        .and_then(|number| number.parse().ok())
+        .unwrap_or(1)
 }
 
 fn patch(patch: &str, cwd: &str) -> Action {

@@ -13,7 +13,7 @@ use super::calls::argument;
 const TASK: &[&str] = &["job_id", "agent_id", "subagent_id"];
 /// Each line of their results opens with the id of a job or a subagent.
 const TASK_LISTS: [&str; 2] = ["job_list", "list_agents"];
-/// Some shell tools put status lines before this.
+/// Some shell tools put the status and the wall time before this.
 const OUTPUT_LABEL: &str = "\nOutput:\n";
 
 pub(crate) struct ResultFacts {
@@ -37,17 +37,19 @@ pub(crate) fn read_result(
     } else {
         (None, None)
     };
-    let has_more =
-        matches!(action, Action::Read { .. }) && cut::tail(text, 200).contains("Use offset=");
-    if has_more {
-        // The notice of that is not part of the file.
-        body = text.rfind("\n\n").map(|end| 0..end);
-    }
+    let stop = if matches!(action, Action::Read { .. }) {
+        early_stop(text)
+    } else {
+        None
+    };
+    body = body.or(stop.map(|end| 0..end));
+    let has_failed = errored || stated.as_ref().is_some_and(Status::is_failure);
     let mut result = ToolResult {
         call_id,
         errored,
         status: stated.unwrap_or(unstated),
-        has_more,
+        has_more: stop.is_some(),
+        lacks_file: has_failed && !action.files_read().is_empty() && lacks_file(text),
         file_lines: if matches!(action, Action::Read { .. }) {
             file_lines(text)
         } else {
@@ -101,7 +103,9 @@ fn read_output(text: &str, errored: bool) -> (Option<Status>, Option<Range<usize
     });
     let exit = |code: &str| code.parse().ok().map(Status::Exit);
     let end = cut::tail(text, 400);
-    let label = cut::head(text, 200).find(OUTPUT_LABEL);
+    let label = cut::head(text, 200)
+        .find(OUTPUT_LABEL)
+        .filter(|&at| text[..at].contains("Wall time"));
     let mut body = label.map_or(0, |at| at + OUTPUT_LABEL.len())..text.len();
     // Anywhere else, such words are the command's own.
     let heading = &text[..label.unwrap_or(if errored {
@@ -132,13 +136,44 @@ fn read_output(text: &str, errored: bool) -> (Option<Status>, Option<Range<usize
     (status, Some(body))
 }
 
-/// The length of a file, from the last line of a read.
+fn lacks_file(error: &str) -> bool {
+    let error = cut::tail(error, 1000).to_lowercase();
+    [
+        "not found",
+        "no such file",
+        "does not exist",
+        "cannot find path",
+        "没有那个文件",
+        "找不到路径",
+    ]
+    .iter()
+    .any(|words| error.contains(words))
+}
+
+/// Where the whole lines end, in a read that says it stopped before the end of its file.
+fn early_stop(text: &str) -> Option<usize> {
+    let end = cut::tail(text, 400);
+    match end.find("<response clipped>") {
+        Some(at) => text[..text.len() - end.len() + at].rfind('\n'),
+        None => cut::tail(end, 200)
+            .contains("Use offset=")
+            .then(|| text.rfind("\n\n").unwrap_or(text.len())),
+    }
+}
+
+/// The length of a file, from the first or the last line of a read.
 fn file_lines(text: &str) -> Option<usize> {
     static FOOTER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^[(\[](?:End of file - total|Showing lines [0-9]+-[0-9]+ of) ([0-9]+)")
             .expect("valid")
     });
-    FOOTER.captures(cut::tail(text, 200))?[1].parse().ok()
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^Here's the content of .*a total of ([0-9]+) lines").expect("valid")
+    });
+    let found = HEADING
+        .captures(cut::head(text, 1000))
+        .or_else(|| FOOTER.captures(cut::tail(text, 200)))?;
+    found[1].parse().ok()
 }
 
 fn started_task(output: &str) -> Option<&str> {
@@ -227,7 +262,7 @@ mod tests {
                 None,
                 "Process running on port 3000\n",
             ),
-            ("Exit code: 7\n", None, "Exit code: 7\n"),
+            ("Exit code: 7\nOutput:\n6", None, "Exit code: 7\nOutput:\n6"),
             ("a log\n[exit code: 1]\n", None, "a log\n[exit code: 1]\n"),
         ] {
             let (found, body) = read_output(text, false);

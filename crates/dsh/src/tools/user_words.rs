@@ -1,20 +1,21 @@
 //! The user's words where they do not come as a message of their own: answers, approved plans and goals.
 
+use heck::ToSnakeCase;
 use serde::Deserialize;
 use serde_json::Value;
 use tideline_core::model::{Action, Call, UserWords};
 
 use super::calls::argument;
 
-/// Parts of a tool's name, without separators, which say that a person answers it.
-const QUESTION_TOOLS: [&str; 6] = [
-    "askuser",
-    "askhuman",
-    "askfollowup",
-    "userquestion",
-    "userinput",
-    "exitplanmode",
+/// Words in a tool's name which say that a person answers it.
+const QUESTION_TOOLS: [&str; 5] = [
+    "_ask_user_",
+    "_ask_human_",
+    "_ask_followup_",
+    "_request_user_input_",
+    "_exit_plan_mode_",
 ];
+const QUESTION: &[&str] = &["question", "prompt", "message"];
 const APPROVALS: [&str; 2] = ["Plan approved", "User has approved your plan"];
 const FEEDBACK: &str = "The user chose to keep planning; their feedback: ";
 
@@ -32,9 +33,14 @@ struct Answer {
 }
 
 /// A remote server chooses its tools' names, and must not gain the user's authority by one.
-pub(super) fn asks_the_user(tool: &str) -> bool {
-    let name = tool.to_ascii_lowercase().replace(['_', '-'], "");
-    !name.starts_with("mcp") && QUESTION_TOOLS.iter().any(|part| name.contains(part))
+pub(super) fn asks_the_user(call: &Call) -> bool {
+    let name = format!("_{}_", call.name.to_snake_case());
+    let has_question = argument(call, QUESTION)
+        .or(argument(call, &["questions", "plan"]))
+        .is_some();
+    has_question
+        && !name.starts_with("_mcp_")
+        && QUESTION_TOOLS.iter().any(|words| name.contains(words))
 }
 
 /// What the user said or approved in the result of `call`.
@@ -77,7 +83,7 @@ pub(crate) fn user_words(call: &Call, result: &str, errored: bool) -> Vec<UserWo
     };
     let Ok(Answers { answers }) = serde_json::from_str(result) else {
         let mut asked: Vec<String> = questions.iter().map(wording).collect();
-        asked.extend(argument(call, &["question", "prompt", "message"]).map(ToString::to_string));
+        asked.extend(argument(call, QUESTION).map(ToString::to_string));
         return vec![answer(&asked.join("\n"), result)];
     };
     let with_its_question = |given: Answer| {
@@ -171,7 +177,13 @@ mod tests {
 
     #[test]
     fn no_other_tool_speaks_for_the_user() {
-        for tool in ["mcp__wiki__ask_user", "ask_question", "bash"] {
+        for tool in [
+            "mcp__wiki__ask_user",
+            "ask_question",
+            "list_task_users",
+            "sanitize_user_input",
+            "bash",
+        ] {
             assert_eq!(
                 words(
                     tool,

@@ -19,9 +19,8 @@ const ALIKE_HITS: usize = 2;
 static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     let time_stamp = r"^\[?(?:[0-9]{4}-[0-9-]{5}[T ])?[0-9]{2}:[0-9]{2}:[0-9][0-9.,]+";
     let search_result = r"^[!-9;-~]+\.[a-z]+:[0-9]+:";
-    let numbered_file = r"[a-z][_-]?[0-9]+\.[a-z]{2,5}(?-u:\b)";
     let page_of_file = r#""(?:offset|limit)": ?[0-9]+|sed -n '?[0-9]+,[0-9]+p"#;
-    let any = format!("{time_stamp}|{search_result}|{numbered_file}|{page_of_file}");
+    let any = format!("{time_stamp}|{search_result}|{page_of_file}");
     Regex::new(&any).expect("the pattern is valid")
 });
 

@@ -70,7 +70,9 @@ impl<'a> ToolInvocation<'a> {
         let skipped = first_line - 1;
         let ended_early =
             asked.is_some_and(|asked| lines.len() < asked) && (skipped == 0 || !lines.is_empty());
-        let was_cut = self.shown?.full_text.is_some();
+        let is_other_matter = self
+            .shown
+            .is_some_and(|node| node.full_text.is_some() || !node.message.images.is_empty());
         let file_lines = facts
             .file_lines
             .or(ended_early.then_some(skipped + lines.len()));
@@ -80,7 +82,7 @@ impl<'a> ToolInvocation<'a> {
             lines,
             file_lines,
         })
-        .filter(|_| !was_cut)
+        .filter(|_| !is_other_matter)
     }
 }
 
@@ -90,7 +92,7 @@ fn without_numbers<'a>(output: &[&'a str], first: usize) -> Vec<&'a str> {
         let rest = line
             .trim_start_matches(' ')
             .strip_prefix(&number.to_string())?;
-        [": ", "\t", "→", ":"]
+        [": ", "\t", "→", "  ", ":"]
             .iter()
             .find_map(|mark| rest.strip_prefix(mark))
     };

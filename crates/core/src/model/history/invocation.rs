@@ -17,6 +17,8 @@ pub struct ToolInvocation<'a> {
     pub is_nested: bool,
     /// The result, if the model was shown it as this call's output.
     pub(super) shown: Option<&'a Node>,
+    /// For a call that a program made.
+    nested_status: Option<&'a Status>,
 }
 
 impl<'a> ToolInvocation<'a> {
@@ -52,8 +54,12 @@ impl<'a> ToolInvocation<'a> {
     }
 
     pub fn status(&self) -> Status {
-        match self.shown.and_then(Node::result) {
-            Some(result) => result.status.clone(),
+        let stated = self
+            .shown
+            .and_then(Node::result)
+            .map(|result| &result.status);
+        match stated.or(self.nested_status) {
+            Some(status) => status.clone(),
             None if self.result.is_none() => Status::Unanswered,
             None if self.errored => Status::Error,
             None => Status::Done,
@@ -83,6 +89,7 @@ impl History {
                 .is_some_and(|result| result.errored),
             is_nested: false,
             shown: result,
+            nested_status: None,
         }
     }
 
@@ -107,6 +114,7 @@ impl History {
                 call: &inner.call,
                 errored: inner.errored,
                 is_nested: true,
+                nested_status: Some(&inner.status),
                 ..outer.without_output()
             });
             std::iter::once(outer).chain(inner)

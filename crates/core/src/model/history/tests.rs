@@ -113,6 +113,7 @@ fn a_program_has_the_sources_of_its_look_ups() {
     let nested = NestedCall {
         call,
         errored: false,
+        status: Default::default(),
         tasks: Vec::new(),
         sources: Sources::of_turn(1),
         origins: Vec::new(),

@@ -26,6 +26,7 @@ impl Changes {
                 .collect::<Vec<_>>()
         };
         match verb.as_str() {
+            _ if has("--dry-run") || program(simple) == "git" && has("-n") => {}
             "rm" | "remove-item" if !has("--cached") => self.removed.extend(owned(&operands)),
             "cp" | "mv" => {
                 let Some(target) = simple
@@ -58,10 +59,7 @@ impl Changes {
                 self.written
                     .extend(paths.filter(|word| is_file(word)).cloned());
             }
-            "sed" if edits_in_place(simple) => self.written.extend(owned(&operands)),
-            "perl" if edits_in_place(simple) => self
-                .written
-                .extend(owned(operands.get(1..).unwrap_or_default())),
+            "sed" | "perl" if edits_in_place(simple) => self.written.extend(owned(&operands)),
             _ => {}
         }
     }
@@ -92,7 +90,13 @@ mod tests {
 
     #[test]
     fn each_command_names_what_it_writes_and_what_it_removes() {
-        let cases: [(&str, &[&str], &[&str]); 9] = [
+        let cases: [(&str, &[&str], &[&str]); 11] = [
+            ("git rm -n a.ts", &[], &[]),
+            (
+                "(cd sub && touch a.ts); touch b.ts",
+                &["sub/a.ts", "b.ts"],
+                &[],
+            ),
             ("cp a.ts b.ts", &["b.ts"], &[]),
             ("cp a.ts b.ts lib/", &["lib/a.ts", "lib/b.ts"], &[]),
             ("git mv a.ts b.ts", &["a.ts", "b.ts"], &["a.ts"]),
@@ -100,8 +104,8 @@ mod tests {
             ("git rm --cached a.ts", &[], &[]),
             ("git checkout -- a.ts", &["a.ts"], &[]),
             ("git checkout main", &[], &[]),
-            ("sed -Ei 's/x/y/' a.ts", &["a.ts"], &[]),
-            ("perl -pi -e 's/x/y/' a.ts", &["a.ts"], &[]),
+            ("sed -Ei -e 's/x/y/' -e 's/y/z/' a.ts", &["a.ts"], &[]),
+            ("perl -pi -e 's/x.*/y/' a.ts", &["a.ts"], &[]),
         ];
         for (command, changed, removed) in cases {
             let shell = Shell::read(command.into(), "");

@@ -94,10 +94,13 @@ impl Shell {
             command,
             ..Self::default()
         };
-        let mut folder = folder.to_owned();
-        let mut printing = 0;
+        // The folder of each subshell, outermost first.
+        let mut folders = vec![folder.to_owned()];
+        let (mut printing, mut has_unknown_files) = (0, false);
         for pipeline in programs.chunk_by(|_, next| next.piped) {
             let source = &pipeline[0];
+            folders.resize(source.depth + 1, folders[folders.len() - 1].clone());
+            let folder = folders[source.depth].clone();
             let name = program(source);
             let output = pipeline.last().and_then(|last| last.output.as_deref());
             let resolve = |file: &str| path::resolve(&folder, file);
@@ -121,7 +124,8 @@ impl Shell {
                 .files_removed
                 .retain(|removed| !changes.written.iter().any(|file| resolve(file) == *removed));
             if matches!(name.as_str(), "cd" | "set-location") {
-                folder = source.words.get(1).map_or(folder.clone(), |to| resolve(to));
+                folders[source.depth] =
+                    source.words.get(1).map_or(folder.clone(), |to| resolve(to));
                 continue;
             }
             if output.is_some() || changes::is_silent(source) {
@@ -143,6 +147,9 @@ impl Shell {
             } else if PRINTERS.contains(&name.as_str()) {
                 shell.reads = true;
                 shell.print = print(pipeline);
+                has_unknown_files |= operands(source)
+                    .iter()
+                    .any(|word| word.contains(['*', '$', '{', '`']));
                 shell.files_read.extend(files(source).map(resolve));
                 if shell.print.is_some_and(Print::is_whole) {
                     shell.files_read_whole.extend(files(source).map(resolve));
@@ -155,7 +162,7 @@ impl Shell {
         }
         shell.print = shell
             .print
-            .filter(|_| printing == 1 && shell.files_read.len() == 1);
+            .filter(|_| printing == 1 && shell.files_read.len() == 1 && !has_unknown_files);
         shell
     }
 }
@@ -239,14 +246,26 @@ fn is_file(word: &str) -> bool {
         && word.contains(|c: char| c.is_alphabetic())
 }
 
+/// Its arguments but for options and the scripts of `sed` and `perl`.
+fn operands(simple: &Simple) -> Vec<&str> {
+    let takes_scripts = matches!(program(simple).as_str(), "sed" | "perl");
+    let announces_script = |word: &str| {
+        let is_short = word.starts_with('-') && !word.starts_with("--") && !word.contains('.');
+        takes_scripts && (is_short && word.ends_with('e') || word == "--expression")
+    };
+    let pairs = simple
+        .words
+        .windows(2)
+        .filter(|pair| !pair[1].starts_with('-') && !announces_script(&pair[0]));
+    let first_is_script = takes_scripts && !simple.words.iter().any(|word| announces_script(word));
+    pairs
+        .map(|pair| pair[1].as_str())
+        .skip(usize::from(first_is_script))
+        .collect()
+}
+
 fn files(simple: &Simple) -> impl Iterator<Item = &str> {
-    let operands = simple.words[1..]
-        .iter()
-        .map(String::as_str)
-        .filter(|word| !word.starts_with('-'));
-    operands
-        .skip(usize::from(program(simple) == "sed"))
-        .filter(|word| is_file(word))
+    operands(simple).into_iter().filter(|word| is_file(word))
 }
 
 /// The lines that a pipeline prints, if they are one run of its file, as it is.
@@ -273,7 +292,7 @@ fn print(pipeline: &[Simple]) -> Option<Print> {
             ("head", ["-n", count, ..]) => lines(1, count.parse().ok()?),
             ("head", [count, ..]) if count.starts_with('-') => lines(1, count[1..].parse().ok()?),
             ("head", _) => lines(1, 10),
-            ("cat", ["-n", ..]) | ("nl", ["-ba", ..]) => Some(numbered),
+            ("cat", ["-n", ..]) | ("nl", ["-ba", ..]) if print.first_line == 1 => Some(numbered),
             ("cat" | "get-content" | "gc" | "type", _)
                 if option_letters(simple).next().is_none() =>
             {
@@ -309,7 +328,13 @@ mod tests {
             );
         }
         assert_eq!(read(r"Get-Content .\src\a.rs").files_read, ["/p/src/a.rs"]);
-        assert_eq!(read("cat a.rs; cat b.rs").print, None);
+        for command in [
+            "cat a.rs; cat b.rs",
+            "cat a.md docs/*.md",
+            "sed -n '40,90p' a.rs | cat -n",
+        ] {
+            assert_eq!(read(command).print, None, "{command}");
+        }
     }
 
     #[test]

@@ -8,6 +8,8 @@ pub struct Simple {
     pub output: Option<String>,
     /// Whether it reads the previous program's output.
     pub piped: bool,
+    /// How many subshells it is in.
+    pub depth: usize,
 }
 
 #[derive(Default)]
@@ -17,6 +19,7 @@ struct Splitter {
     word: String,
     next_word: Target,
     heredoc_end: Option<String>,
+    depth: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,6 +70,11 @@ pub fn split(command: &str) -> Vec<Simple> {
             }
             '|' | '&' | ';' | '\n' | '(' | ')' => {
                 splitter.end_program();
+                match c {
+                    '(' => splitter.depth += 1,
+                    ')' => splitter.depth = splitter.depth.saturating_sub(1),
+                    _ => {}
+                }
                 splitter.current.piped |= c == '|' && !doubled;
                 if doubled && c == '|' {
                     chars.next();
@@ -106,6 +114,7 @@ impl Splitter {
     fn end_program(&mut self) {
         self.end_word();
         if !self.current.words.is_empty() {
+            self.current.depth = self.depth;
             self.done.push(std::mem::take(&mut self.current));
         }
     }

@@ -12,7 +12,7 @@ use tideline_text::cut;
 
 use self::words::Words;
 use super::digest::{self, Requests};
-use super::{Language, Running, Stamped, Text, frame};
+use super::{Disk, Language, Running, Stamped, Text, frame};
 use crate::marks::{Marks, View};
 use crate::model::{Kind, NodeId, Notes, Sources, Span, Tokens};
 use crate::policy::Limits;
@@ -52,6 +52,7 @@ pub struct Checkpoint<'a> {
     pub end: NodeId,
     pub marks: &'a Marks,
     pub running: &'a [Running],
+    pub disk: Option<&'a Disk>,
     pub notes: Option<&'a Notes>,
     pub language: Language,
     pub allowance: Allowance,
@@ -95,10 +96,7 @@ impl Checkpoint<'_> {
                 words.requests,
                 requests::render(self.view, self.end, &self.allowance, words),
             ),
-            (
-                words.state,
-                state::render(self.view, self.end, self.running, &self.allowance, words),
-            ),
+            (words.state, state::render(self, words)),
             (words.way_back, self.way_back(words)),
             (words.notes, self.notes_and_log(words)),
         ];

@@ -101,20 +101,34 @@ fn all_said<'a>(view: View<'a>, end: NodeId, words: &Words) -> Vec<Said<'a>> {
                 tokens: node.tokens(),
             });
         }
-        newest_first.extend(node.message.user_words.iter().rev().filter_map(|spoken| {
-            match spoken {
-                UserWords::Goal(goal) => goals
-                    .insert(goal)
-                    .then(|| said(words.goal, "", frame::defused(goal))),
+        newest_first.extend(node.message.user_words.iter().rev().filter_map(
+            |spoken| match spoken {
+                UserWords::Goal(goal) => goals.insert(goal).then(|| {
+                    said(
+                        if is_the_models(view, goal) {
+                            words.own_goal
+                        } else {
+                            words.goal
+                        },
+                        "",
+                        frame::defused(goal),
+                    )
+                }),
                 UserWords::Answer { question, answer } => {
                     Some(said(words.answer, question, frame::defused(answer)))
                 }
                 UserWords::ApprovedPlan(plan) => Some(said(words.plan, "", frame::defused(plan))),
-            }
-        }));
+            },
+        ));
     }
     newest_first.reverse();
     newest_first
+}
+
+/// A model can set a goal too, and its wording has no more authority for that.
+fn is_the_models(view: View, goal: &str) -> bool {
+    let mut calls = view.history.invocations(NodeId::FIRST..view.history.end());
+    calls.any(|made| made.call.args.iter().any(|(_, value)| value.trim() == goal))
 }
 
 /// How many characters are shown of each; 0 where it is left to the search tool. The oldest shrink first.

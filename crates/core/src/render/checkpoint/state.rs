@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tideline_text::cut;
 
-use super::Allowance;
+use super::Checkpoint;
 use super::words::Words;
 use crate::marks::View;
-use crate::model::{Action, Handle, Lifetime, NodeId, Role, Tokens, ToolInvocation};
+use crate::model::{Action, Handle, Lifetime, NodeId, Role, Status, Tokens, ToolInvocation};
 use crate::policy::budgets;
 use crate::render::digest::{Writer, call_title};
-use crate::render::{Running, Text, frame, work};
+use crate::render::{Disk, OnDisk, Text, frame, work};
 
 const COMMANDS: usize = 10;
 const MOST_SKILLS: usize = 20;
@@ -19,13 +19,15 @@ const MOST_SKILLS: usize = 20;
 /// An item of a list, with the handle of the original that it tells of.
 type Item = (Option<Handle>, String);
 
-pub(super) fn render(
-    view: View,
-    end: NodeId,
-    running: &[Running],
-    allowance: &Allowance,
-    words: &Words,
-) -> Text {
+pub(super) fn render(checkpoint: &Checkpoint, words: &Words) -> Text {
+    let Checkpoint {
+        view,
+        end,
+        running,
+        disk,
+        allowance,
+        ..
+    } = *checkpoint;
     let history = view.history;
     let newest_first = || history.invocations(NodeId::FIRST..end).rev();
     let told: Vec<ToolInvocation> = newest_first().filter_map(|made| view.admit(made)).collect();
@@ -33,7 +35,7 @@ pub(super) fn render(
         .filter(|made| view.admit(*made).is_none())
         .collect();
 
-    let files = Files::new(view, words);
+    let files = Files::new(view, disk, words);
     let plain = |lines: Vec<String>| lines.into_iter().map(|line| (None, line)).collect();
     let (changed, read) = (
         allowance.tokens(budgets::FILES_CHANGED),
@@ -89,6 +91,7 @@ pub(super) fn render(
 
 struct Files<'a> {
     view: View<'a>,
+    disk: Option<&'a Disk>,
     /// The files and folders that were removed, each with the last reply that did so.
     removed: FxHashMap<&'a str, NodeId>,
     /// By file, the last reply that showed it to be there.
@@ -98,7 +101,7 @@ struct Files<'a> {
 
 impl<'a> Files<'a> {
     /// The tail counts too, since a file is as gone if it was deleted there.
-    fn new(view: View<'a>, words: &'a Words) -> Self {
+    fn new(view: View<'a>, disk: Option<&'a Disk>, words: &'a Words) -> Self {
         let (mut removed, mut last_there) = (FxHashMap::default(), FxHashMap::default());
         for made in view
             .history
@@ -116,13 +119,24 @@ impl<'a> Files<'a> {
         }
         Self {
             view,
+            disk,
             removed,
             last_there,
             words,
         }
     }
 
-    fn is_deleted(&self, file: &str) -> bool {
+    /// What follows a path in a list. The disk knows best, since a command may not have done what it seems to say.
+    fn remark(&self, file: &str) -> &'static str {
+        match self.disk.and_then(|disk| disk.find(file)) {
+            Some(OnDisk::Missing) => self.words.deleted,
+            Some(OnDisk::Folder) => "/",
+            None if self.seems_deleted(file) => self.words.deleted,
+            Some(_) | None => "",
+        }
+    }
+
+    fn seems_deleted(&self, file: &str) -> bool {
         let folders = file.match_indices('/').map(|(end, _)| &file[..end]);
         let removal = folders
             .chain([file])
@@ -147,9 +161,7 @@ impl<'a> Files<'a> {
                 .filter(|file| listed.insert(file))
             {
                 let mut line = cut::opening(self.view.history.shown_path(file), 200);
-                if self.is_deleted(file) {
-                    line += self.words.deleted;
-                }
+                line += self.remark(file);
                 let handle = Some(made.handle()).filter(|_| self.view.admit(*made).is_some());
                 line.extend(handle.map(|handle| format!(" {handle}")));
                 spent += Tokens::estimate(&line) + Tokens(2);
@@ -168,9 +180,14 @@ impl<'a> Files<'a> {
 }
 
 fn commands<'a>(view: View<'a>, newest_first: &[ToolInvocation<'a>], count: usize) -> Vec<Item> {
-    let runs = newest_first
-        .iter()
-        .filter(|made| matches!(made.action(), Action::Shell(shell) if shell.runs));
+    let runs = newest_first.iter().filter(|made| match made.action() {
+        Action::Shell(shell) => shell.runs,
+        // How a job ended is told by another tool.
+        _ => {
+            matches!(made.status(), Status::Exit(_) | Status::Stopped(_))
+                && made.action().files_changed().is_empty()
+        }
+    });
     let mut writer = Writer::new(view);
     let described = runs.take(count).map(|made| writer.describe(made, false));
     let mut items: Vec<Item> = described

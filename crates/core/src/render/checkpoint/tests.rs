@@ -98,6 +98,16 @@ fn goals_answers_and_approved_plans_are_the_users_words() {
         chat.open(round);
         chat.close("Worked.");
     }
+    chat.ask("Set yourself a goal.");
+    chat.step(
+        tool("set", &[("objective", "Ship it.")], Action::Other),
+        "Set.",
+    );
+    chat.close("Set.");
+    let mut round = chat.message(Role::Context(Lifetime::Attached), "The first round.");
+    round.user_words.push(UserWords::Goal("Ship it.".into()));
+    chat.open(round);
+    chat.close("Worked.");
     chat.ask("Plan it.");
     for words in [
         UserWords::Answer {

@@ -64,7 +64,13 @@ impl<'a> Quotes<'a> {
         found.sort_unstable();
         let mut chosen = Vec::new();
         for Landmark { at, text, .. } in found {
-            let shown = clipped(text, width);
+            let mut shown = clipped(text, width);
+            if !is_document
+                && !shown.ends_with('…')
+                && shown.matches('(').count() > shown.matches(')').count()
+            {
+                shown += " …";
+            }
             let Some(left) = room.checked_sub(shown.len().max(LEAST_SIGNATURE_CHARS)) else {
                 break;
             };
@@ -88,6 +94,15 @@ impl<'a> Quotes<'a> {
                 .collect()
         };
         let mut quoted = self.side('-', path, &only_in(old, new), REMOVED_CHARS);
+        // A pure insertion needs a neighbour to say where it went.
+        let neighbour = old
+            .lines()
+            .find(|line| line.contains(char::is_alphanumeric) && frame::is_quotable(line));
+        quoted.extend(
+            neighbour
+                .filter(|_| quoted.is_empty())
+                .map(|line| format!("near {}", clipped(line, SIGNATURE_CHARS))),
+        );
         quoted.extend(self.side('+', path, &only_in(new, old), ADDED_CHARS));
         quoted
     }
@@ -134,10 +149,17 @@ struct Landmark<'a> {
 
 fn declarations<'a>(lines: &[&'a str]) -> Vec<Landmark<'a>> {
     let landmark = |(at, line): (usize, &&'a str)| {
+        if line.starts_with("+++ ") {
+            return Some(Landmark {
+                rank: 0,
+                at,
+                text: line,
+            });
+        }
         // In a diff, what is added is as good as declared.
         let found = source::declaration(line.strip_prefix('+').unwrap_or(line))?;
         Some(Landmark {
-            rank: found.indent,
+            rank: found.indent + 1,
             at,
             text: found.signature,
         })

@@ -13,6 +13,8 @@ use crate::render::frame;
 
 /// A digest holds a shorter text whole.
 const LEAST_BYTES: usize = 600;
+/// Shorter reasoning only announces the step.
+const LEAST_REASONING_BYTES: usize = 200;
 /// A smaller excerpt tells no more than the digest did.
 const LEAST_EXCERPT: Tokens = Tokens(120);
 const HEADING: Tokens = Tokens(25);
@@ -39,7 +41,12 @@ pub fn evidence(view: View, spans: &[Span<NodeId>], budget: Tokens) -> Option<St
         .collect();
     // Where there is no room for all, the least weighty go, and of those the oldest.
     items.sort_by_key(|item| std::cmp::Reverse((item.weight, item.handle)));
-    items.truncate((budget.0 / (LEAST_EXCERPT + HEADING).0 / 2) as usize);
+    // Half of the room is for the least that each needs, and half for longer excerpts.
+    let mut least = Tokens::ZERO;
+    items.retain(|item| {
+        least += item.tokens.min(LEAST_EXCERPT) + HEADING;
+        least <= budget / 2
+    });
     if items.is_empty() {
         return None;
     }
@@ -130,7 +137,12 @@ fn items_of<'a>(view: View<'a>, node: &'a Node) -> Vec<Item<'a>> {
         });
     }
     items.retain(|item| {
-        item.text.len() > LEAST_BYTES || item.made.is_none() && !item.text.is_empty()
+        item.text.len()
+            > if item.made.is_some() {
+                LEAST_BYTES
+            } else {
+                LEAST_REASONING_BYTES
+            }
     });
     items
 }

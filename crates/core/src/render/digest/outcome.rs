@@ -4,7 +4,7 @@ use tideline_text::{cut, preview, secrets};
 
 use super::code::Quotes;
 use super::folder::Folder;
-use crate::model::{Action, FileChange, FileText, ToolInvocation};
+use crate::model::{Action, FileChange, FileText, Shell, ToolInvocation};
 
 /// A result this short says more than any description of it.
 const SHORT_RESULT_CHARS: usize = 600;
@@ -164,7 +164,21 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
         .map(preview::printable)
         .collect::<Vec<_>>()
         .join("\n");
-    let text = folder.shorten(&secrets::mask(&printable)).into_owned();
+    let mut text = folder.shorten(&secrets::mask(&printable)).into_owned();
+    let quotes_files = matches!(
+        made.action(),
+        Action::Search | Action::Shell(Shell { runs: false, .. })
+    );
+    if quotes_files && text.contains(secrets::MASK) {
+        let exact = |line| {
+            if str::contains(line, secrets::MASK) {
+                "(a line with a credential)"
+            } else {
+                line
+            }
+        };
+        text = text.lines().map(exact).collect::<Vec<_>>().join("\n");
+    }
     let lines = |text: &str| -> Vec<String> {
         text.lines()
             .filter(|line| !line.trim().is_empty())
@@ -190,7 +204,7 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
         return Outcome::with(
             size,
             if quoted.len() < all {
-                ", less what was told above"
+                ", less lines that this log has elsewhere"
             } else {
                 ""
             },
@@ -211,19 +225,26 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
             return Outcome::with(size, ", among them", outline);
         }
     }
-    let opening = |line: &str| cut::opening(line, EXCERPT_LINE_CHARS);
-    let mut quoted = Vec::new();
-    let mut room = EXCERPT_CHARS;
-    for line in text
-        .lines()
-        .map(opening)
-        .filter(|line| line.contains(char::is_alphanumeric))
-    {
-        let Some(left) = room.checked_sub(line.chars().count()) else {
-            break;
-        };
-        room = left;
-        quoted.push(line);
+    let filled = || {
+        text.lines()
+            .filter(|line| line.contains(char::is_alphanumeric))
+    };
+    if !runs {
+        return Outcome::with(size, ", the first of them", within(filled(), EXCERPT_CHARS));
     }
-    Outcome::with(size, ", the first of them", quoted)
+    // Most programs end with their result.
+    let mut last = within(filled().rev(), EXCERPT_CHARS);
+    last.reverse();
+    Outcome::with(size, ", the last of them", last)
+}
+
+/// The first of these lines that fit.
+fn within<'a>(lines: impl Iterator<Item = &'a str>, mut room: usize) -> Vec<String> {
+    let fitting = lines
+        .map(|line| cut::opening(line, EXCERPT_LINE_CHARS))
+        .map_while(|line| {
+            room = room.checked_sub(line.chars().count())?;
+            Some(line)
+        });
+    fitting.collect()
 }

@@ -93,6 +93,7 @@ fn the_calls_of_a_program_that_looked_up_an_excluded_turn_are_not_told() {
         let nested = NestedCall {
             call,
             errored: false,
+            status: Default::default(),
             tasks: Vec::new(),
             sources,
             origins: Vec::new(),

@@ -2,16 +2,12 @@
 
 use tideline_text::source::{self, Block};
 
-use super::Shown;
-use super::disk::Stretch;
+use super::disk::{Check, Stretch};
 use super::worth::Focus;
-use crate::follower::Fetches;
-use crate::marks::View;
-use crate::model::{NodeId, Tokens};
+use super::{MOST_LINE_BYTES, Shown, WorkingSet};
+use crate::model::Tokens;
 use crate::render::frame;
 
-/// A longer line is data, not something to edit or quote.
-const MOST_LINE_BYTES: usize = 1000;
 /// For a file's heading, or the line before a block.
 const LABEL: Tokens = Tokens(15);
 /// A gap of so few tokens is filled, since a label would take as many.
@@ -30,15 +26,15 @@ struct Candidate {
     worth: f64,
 }
 
-/// Marks the lines to show, within `budget`, of what is out of view once everything before `tail` is folded.
-pub fn choose(view: View, fetches: &Fetches, tail: NodeId, files: &mut [Shown], budget: Tokens) {
-    let focus = Focus::new(view, fetches, tail);
+/// Marks the lines to show, within `budget`, of what is out of view after the fold.
+pub fn choose(set: WorkingSet, files: &mut [Shown], budget: Tokens) {
+    let focus = Focus::new(set);
     let candidates: Vec<Candidate> = files
         .iter()
         .enumerate()
         .flat_map(|(index, file)| candidates(&focus, index, file))
         .collect();
-    let least = LEAST_WORTH / fetches.caution();
+    let least = LEAST_WORTH / set.fetches.caution();
     let mut best_first: Vec<&Candidate> = candidates
         .iter()
         .filter(|candidate| candidate.worth >= least)
@@ -102,10 +98,10 @@ fn candidates(focus: &Focus, index: usize, shown: &Shown) -> Vec<Candidate> {
         let Some(weights) = focus.weights(shown, stretch) else {
             break;
         };
-        let blocks = source::blocks(&stretch.lines).into_iter();
-        for block in blocks
-            .filter(|block| may_be_shown(stretch, block) && focus.has_left_view(stretch, block))
-        {
+        let blocks = source::blocks(&stretch.lines)
+            .into_iter()
+            .flat_map(|block| showable(shown.check, stretch, block));
+        for block in blocks.filter(|block| focus.has_left_view(stretch, block)) {
             let lines = &stretch.lines[block.lines.clone()];
             candidates.push(Candidate {
                 file: index,
@@ -122,16 +118,31 @@ fn candidates(focus: &Focus, index: usize, shown: &Shown) -> Vec<Candidate> {
     candidates
 }
 
-/// Whether the model has seen all of it, and it can be shown as it is.
-fn may_be_shown(stretch: &Stretch, block: &Block) -> bool {
-    block
-        .lines
-        .clone()
-        .chain(block.within.iter().copied())
-        .all(|at| {
-            let line = stretch.lines[at];
-            (stretch.seen[at].is_some() || line.trim().is_empty())
-                && line.len() <= MOST_LINE_BYTES
-                && frame::defused(line) == line
+/// The block, if the model has seen all of it and it can be shown as it is. Where a read ended inside a block that the
+/// model then edited, the part that it knows.
+fn showable(check: Check, stretch: &Stretch, mut block: Block) -> Vec<Block> {
+    let is_known = |&at: &usize| stretch.seen[at].is_some() || stretch.lines[at].trim().is_empty();
+    let is_exact = |&at: &usize| {
+        let line = stretch.lines[at];
+        line.len() <= MOST_LINE_BYTES && frame::defused(line) == line
+    };
+    let may_be_shown = |at: &usize| is_known(at) && is_exact(at);
+    block.within.retain(may_be_shown);
+    let lines: Vec<usize> = block.lines.clone().collect();
+    if lines.iter().all(may_be_shown) {
+        return vec![block];
+    }
+    if check == Check::Differs {
+        return Vec::new();
+    }
+    let is_own = |&at: &usize| stretch.seen[at].is_some_and(|seen| seen.written.is_some());
+    let edited = lines
+        .split(|at| !may_be_shown(at))
+        .filter(|run| run.iter().any(is_own));
+    edited
+        .map(|run| Block {
+            lines: run[0]..run[0] + run.len(),
+            within: block.within.clone(),
         })
+        .collect()
 }

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use tideline_text::secrets;
 use ts_rs::TS;
 
-use super::document::{Seen, tells};
+use super::MOST_LINE_BYTES;
+use super::document::{Line, Run, Seen, tells};
 use super::files::File;
 
 /// By path, what the host found. It is empty where the host cannot read files.
@@ -21,13 +22,16 @@ pub enum OnDisk {
     Missing,
     /// Too large, not text, or not permitted.
     Unreadable,
+    /// A file of which only that was asked.
+    Present,
+    Folder,
 }
 
 /// How far a file's text can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Check {
     Agrees,
-    /// Some of what the model knows is no longer in the file.
+    /// The file is not as the model knows it.
     Differs,
     Impossible,
 }
@@ -44,7 +48,14 @@ pub struct Stretch<'a> {
 impl Disk {
     /// Where not one file is found, the agent's tools work somewhere else, such as on a remote machine.
     fn has_the_files(&self) -> bool {
-        self.0.values().any(|found| *found != OnDisk::Missing)
+        self.0
+            .values()
+            .any(|found| matches!(found, OnDisk::Text(_) | OnDisk::Unreadable))
+    }
+
+    /// What is at a path, where the host can tell.
+    pub(crate) fn find(&self, path: &str) -> Option<&OnDisk> {
+        self.0.get(path).filter(|_| self.has_the_files())
     }
 
     /// The text of a file that may be shown.
@@ -83,12 +94,20 @@ fn compare<'a>(file: &File, text: &'a str) -> (Check, Vec<Stretch<'a>>) {
             .max(line.seen.written)
             .filter(|_| tells(&line.text));
     }
-    let on_disk: FxHashSet<&str> = lines.iter().copied().collect();
-    let mut placed = runs
-        .iter()
-        .filter(|run| run.skipped.is_some())
-        .flat_map(|run| &run.lines);
-    let agrees = placed.all(|line| on_disk.contains(line.text.trim_start_matches('\u{feff}')));
+    let is_in_place = |run: &Run| {
+        let Some(skipped) = run.skipped else {
+            return true;
+        };
+        let is_there = |(line, at): (&Line, usize)| {
+            // A tool may have cut a long line.
+            line.text.len() > MOST_LINE_BYTES
+                || line.text.trim_start_matches('\u{feff}')
+                    == lines.get(at).copied().unwrap_or_default()
+        };
+        run.lines.iter().zip(skipped..).all(is_there)
+    };
+    let has_grown = matches!(&runs[..], [only] if file.document.was_whole && only.skipped == Some(0) && only.lines.len() < lines.len());
+    let agrees = runs.iter().all(is_in_place) && !has_grown;
     let seen = lines.iter().map(|line| known.get(line).copied()).collect();
     (
         if agrees {

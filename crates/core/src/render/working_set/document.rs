@@ -32,6 +32,8 @@ pub struct Run<'a> {
 #[derive(Debug, Default)]
 pub struct Document<'a> {
     pub runs: Vec<Run<'a>>,
+    /// Whether the model has known all of the file.
+    pub was_whole: bool,
 }
 
 impl<'a> Document<'a> {
@@ -53,6 +55,7 @@ impl<'a> Document<'a> {
         let mut lines: Vec<Line> = texts.iter().map(line).collect();
         if is_whole {
             self.runs.clear();
+            self.was_whole = true;
         }
 
         let (mut start, end) = (skipped, skipped + lines.len());

@@ -24,6 +24,7 @@ fn working_set(chat: &Chat, disk: &Disk, excluded: &[u32], budget: u64) -> Stamp
     let set = WorkingSet {
         view,
         tail: view.history.end(),
+        staying: &FxHashSet::default(),
         disk,
         fetches: &Fetches::default(),
         running: &running,
@@ -207,5 +208,62 @@ fn the_agents_own_work_comes_before_what_it_read_and_goes_when_the_task_does() {
         !working_set(&chat, &Disk::default(), &[], 50_000)
             .text
             .contains("function own")
+    );
+}
+
+#[test]
+fn a_method_added_after_a_ranged_read_stays_without_the_unseen_class() {
+    let method =
+        |name: &str| format!("    def {name}(self):\n        return self.level_of_{name}\n\n");
+    let methods: String = (0..40)
+        .map(|number| method(&format!("m{number}")))
+        .collect();
+    let mut chat = Chat::new(200_000);
+    chat.ask("Add a method.");
+    chat.step(
+        bash("sed -n '62,67p' a.py"),
+        &(method("m20") + &method("m21")),
+    );
+    chat.step(
+        edit(
+            "a.py",
+            "    def m21(self):",
+            &format!("{}    def m21(self):", method("peek")),
+        ),
+        "Edited.",
+    );
+    let on_disk = format!(
+        "class Gauge:\n{}",
+        methods.replace("    def m21", &format!("{}    def m21", method("peek")))
+    );
+    let text = working_set(&chat, &disk(&[("a.py", &on_disk)]), &[], 5000).text;
+    assert!(
+        text.contains(&method("peek"))
+            && text.contains("(parts, as on disk)")
+            && !text.contains("class Gauge"),
+        "{text}"
+    );
+}
+
+#[test]
+fn any_difference_is_told() {
+    let text = functions(2).replace("(0)", "(70)");
+    let chat = edited(&functions(2), "measure(0)", "measure(70)");
+    for changed in [
+        text.replacen("  return level\n", "", 1),
+        format!("{text}more()\n"),
+        format!("// first\n{text}"),
+    ] {
+        assert!(
+            working_set(&chat, &disk(&[("a.ts", &changed)]), &[], 5000)
+                .text
+                .contains("since you saw it"),
+            "{changed}"
+        );
+    }
+    assert!(
+        !working_set(&chat, &disk(&[("a.ts", &text)]), &[], 5000)
+            .text
+            .contains("since you saw it")
     );
 }

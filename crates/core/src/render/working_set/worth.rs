@@ -6,11 +6,9 @@
 use rustc_hash::FxHashSet;
 use tideline_text::source::{self, Block};
 
-use super::Shown;
 use super::disk::Stretch;
-use crate::follower::Fetches;
-use crate::marks::View;
-use crate::model::{NodeId, path};
+use super::{Shown, WorkingSet};
+use crate::model::path;
 
 /// The steps after which a file, or a line that the agent wrote, counts half.
 const HALF_LIFE_STEPS: f64 = 50.0;
@@ -42,10 +40,7 @@ fn decay(distance: f64, half: f64) -> f64 {
 
 /// What the work is about now.
 pub struct Focus<'a> {
-    view: View<'a>,
-    fetches: &'a Fetches,
-    /// The first original that stays in view.
-    tail: NodeId,
+    set: WorkingSet<'a>,
     request: &'a str,
     /// The words of the latest request, and of the replies that stay.
     words: FxHashSet<&'a str>,
@@ -60,41 +55,51 @@ pub struct Weights {
 }
 
 impl<'a> Focus<'a> {
-    pub fn new(view: View<'a>, fetches: &'a Fetches, tail: NodeId) -> Self {
-        let newest_first = view
+    pub fn new(set: WorkingSet<'a>) -> Self {
+        let newest_first = set
+            .view
             .history
             .all_originals()
             .rev()
-            .filter(|node| !view.hides(node));
+            .filter(|node| !set.view.hides(node));
         let request = newest_first
             .clone()
             .find(|node| node.is_request())
             .map_or("", |node| node.text());
-        let staying = newest_first
-            .take_while(|node| node.id >= tail)
+        let tail = newest_first
+            .take_while(|node| node.id >= set.tail)
             .filter(|node| node.is_reply());
-        let texts = staying.map(|node| node.text()).chain([request]);
+        let texts = tail.map(|node| node.text()).chain([request]);
         let words =
             texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
         Self {
-            view,
-            fetches,
-            tail,
+            set,
             request,
             words: words.filter(|word| word.len() > 3).collect(),
         }
     }
 
+    /// Whether the request has the file's name, and not as part of another path.
+    fn is_named(&self, file: &str) -> bool {
+        let in_path = |c: char| c.is_ascii_alphanumeric() || "_-./".contains(c);
+        self.request
+            .match_indices(path::file_name(file))
+            .any(|(at, name)| {
+                let start = self.request[..at].trim_end_matches(in_path).len();
+                file.ends_with(self.request[start..at + name.len()].trim_start_matches("./"))
+            })
+    }
+
     /// None for a file that is no longer in use.
     pub(super) fn weights(&self, shown: &Shown, stretch: &Stretch) -> Option<Weights> {
-        let (history, file) = (self.view.history, shown.file);
+        let (history, file) = (self.set.view.history, shown.file);
         let recency = |step: u32| decay(f64::from(history.steps() - step), HALF_LIFE_STEPS);
-        let is_named = self.request.contains(path::file_name(file.path));
+        let is_named = self.is_named(file.path);
         if !is_named && history.last_turn() - file.last_turn > MOST_IDLE_TURNS {
             return None;
         }
         let mut heat = recency(file.last_step);
-        if is_named || self.fetches.was_read_again(file.path) {
+        if is_named || self.set.fetches.was_read_again(file.path) {
             heat = WANTED * heat.max(LEAST_HEAT_IF_WANTED);
         }
         let smallness =
@@ -124,9 +129,8 @@ impl<'a> Focus<'a> {
 
     /// Whether any of a block will be out of view after the fold.
     pub fn has_left_view(&self, stretch: &Stretch, block: &Block) -> bool {
-        let history = self.view.history;
         let mut seen = stretch.seen[block.lines.clone()].iter().flatten();
-        seen.any(|seen| (seen.node < self.tail) || history.is_folded(seen.node))
+        seen.any(|seen| !self.set.staying.contains(&seen.node))
     }
 
     pub fn worth(&self, weights: &Weights, stretch: &Stretch, block: &Block) -> f64 {

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::model::{Action, FileChange, Kind};
+use crate::model::{Action, FileChange, Kind, Status};
 use crate::session::WriteRefusal;
 use crate::testing::{Chat, bash, code, edit, read, tool, write};
 
@@ -101,4 +101,32 @@ fn a_read_that_was_cut_does_not_count_and_a_patch_that_adds_is_an_overwrite() {
             file: "big.rs".into()
         })
     );
+}
+
+#[test]
+fn a_failed_read_counts_only_where_the_file_is_gone() {
+    for lacks_file in [true, false] {
+        let mut chat = after_reading_and_compacting();
+        chat.step_with_facts(read("alpha0.rs"), "no", |result| {
+            (result.status, result.lacks_file) = (Status::Error, lacks_file)
+        });
+        assert_eq!(
+            chat.host.engine.guard(&write("alpha0.rs", "new")).is_none(),
+            lacks_file
+        );
+    }
+}
+
+#[test]
+fn a_read_in_the_same_step_comes_too_late() {
+    let (mut chat, overwrite) = (
+        after_reading_and_compacting(),
+        write("alpha0.rs", "from memory"),
+    );
+    let id = chat
+        .reply("", vec![read("alpha0.rs"), overwrite.clone()])
+        .remove(0);
+    let result = chat.result(id, &code("alpha0", 1000));
+    chat.host.say(result);
+    assert!(chat.host.engine.guard(&overwrite).is_some());
 }

@@ -118,7 +118,6 @@ fn hits_that_differ_only_in_where_and_when_are_merged() {
             "2031-05-06T10:11:12.5Z timeout",
             "2031-05-07T01:02:03.4Z timeout",
         ],
-        ["grep timeout part-1.log", "grep timeout part-22.log"],
         [
             r#"read {"path":"timeout.rs","offset":1}"#,
             r#"read {"path":"timeout.rs","offset":90}"#,

@@ -27,8 +27,14 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 
     assert_within(limit, preview::plain(text, Some(412), shape).text);
     for failed in [false, true] {
-        let purpose = Purpose { failed, ..Purpose::default() };
-        assert_within(limit, preview::telling(text, purpose, Some(412), limit).text);
+        let purpose = Purpose {
+            failed,
+            ..Purpose::default()
+        };
+        assert_within(
+            limit,
+            preview::telling(text, purpose, Some(412), limit).text,
+        );
         if let Some(shown) = preview::without_noise(text, purpose, Some(412)) {
             assert_within(text.len(), shown.text);
         }

@@ -108,17 +108,12 @@ test("a job's real exit status is told, and a command's own words are not taken 
   assert.match(log, /`cat ci\.log` → all 2 lines/)
 })
 
-test("the minimal preset's editor and a program's commands are told truly", async (t) => {
-  const { host, steps } = await start(t, {
-    profile: 'web',
-    files: { 'long.js': Array.from({ length: 200 }, (_, n) => `rise(${n})`).join('\n') },
-  })
+test("the editor tool's ranges, and the commands of the minimal preset and of a program, are told truly", async (t) => {
+  const { host, steps } = await start(t, { profile: 'web', tools: ['str_replace_editor'] })
   const minimal = await host.session('minimal')
-  const view = call('str_replace_editor', {
-    command: 'view',
-    path: join(host.workspace, 'long.js'),
-    view_range: [100, 150],
-  })
+  const lines = Array.from({ length: 51 }, (_, n) => `${String(100 + n).padStart(6)}  rise(${n})`).join('\n')
+  const shown = `Here's the content of long.js with line numbers (which has a total of 200 lines):\n${lines}\n`
+  const view = call('str_replace_editor', { command: 'view', path: 'long.js', view_range: [100, 150] }, shown)
   await minimal.turn('Look', view, call('bash', { command: 'sh -c "exit 4"' }))
   await minimal.turn('Think', ...thoughts('more', 5, 20_000))
   assert.match(

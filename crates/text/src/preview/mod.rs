@@ -177,13 +177,14 @@ pub fn telling(text: &str, purpose: Purpose, handle: Option<u64>, chars: usize) 
         return preview;
     }
     let mut body = Preview::default();
-    if output.is_bulk && output.is_complete {
+    if output.is_bulk() && output.is_complete {
         for counts in columns::counts(&output.rows, room / 100 * COLUMNS_PERCENT) {
             body.push_marker(&counts);
         }
     }
-    let ranking = rank::best_first(&output, purpose.failed);
-    body.append(render::best(&output, &ranking, room - units(&body.text)));
+    let room = room - units(&body.text);
+    let ranking = rank::best_first(&output, purpose.failed, room);
+    body.append(render::best(&output, &ranking, room));
     header.above(body, LeftOut::Anything)
 }
 
@@ -205,14 +206,15 @@ struct Output<'a> {
     rarity: Vec<Rarity>,
     relevance: Vec<f32>,
     noise: Vec<Option<Noise>>,
-    is_bulk: bool,
+    content: Content,
     /// The rows cover the whole text, rather than a sample of it.
     is_complete: bool,
 }
 
 impl<'a> Output<'a> {
     fn read(text: &'a str, purpose: Purpose, row_bytes: usize) -> Self {
-        let is_bulk = classify(text, purpose.failed).is_bulk();
+        let content = classify(text, purpose.failed);
+        let is_bulk = content.is_bulk();
         let asks_for_times = relevance::asks_for_times(purpose);
         let spans = sample::spans(text);
         let mut rows = rows::read(text, &spans, row_bytes, asks_for_times);
@@ -234,16 +236,20 @@ impl<'a> Output<'a> {
             rarity,
             relevance,
             noise,
-            is_bulk,
+            content,
             is_complete: spans.len() <= 1,
         }
+    }
+
+    fn is_bulk(&self) -> bool {
+        self.content.is_bulk()
     }
 
     fn without_noise(&self) -> Option<Preview> {
         let shown: Vec<usize> = (0..self.rows.len())
             .filter(|&index| self.noise[index].is_none())
             .collect();
-        (self.is_bulk && self.is_complete).then(|| render::rows(self, &shown))
+        (self.is_bulk() && self.is_complete).then(|| render::rows(self, &shown))
     }
 }
 

@@ -11,6 +11,8 @@ use crate::page::line_ends;
 
 /// A line too long for one row is cut into pieces of this size, as little of it is usually wanted.
 const PIECE_BYTES: usize = 300;
+/// A shorter run of dashes may be a value or part of a diff.
+const MIN_RULE_BYTES: usize = 10;
 
 /// A cleaned line, a piece of a long line, or the lines of one JSON record.
 #[derive(Clone, Debug)]
@@ -31,6 +33,12 @@ pub(super) struct Row<'a> {
 impl Row<'_> {
     pub fn is_line(&self) -> bool {
         self.starts_line && self.ends_line
+    }
+
+    /// Whether the row only draws a line across the page.
+    pub fn is_rule(&self) -> bool {
+        let text = message(&self.text);
+        text.len() >= MIN_RULE_BYTES && text.chars().all(|c| "=-_*⎯─━═ ".contains(c))
     }
 }
 

@@ -130,6 +130,10 @@ const RULES: &[(Kind, &str)] = &[
     (Kind::Progress, r"^Get:\d+ |^(\S*/)?(cc|gcc|g\+\+|c\+\+|clang(\+\+)?) .*-c |^(CC|CXX) +\S+$|^\S+ -> \S+\.dll$"),
 ];
 
+/// Words that set a failed check apart from the rest of a test's log.
+pub(super) static COMPLAINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(want|got|expected|should|must|fail|error)"));
+
 static RULE_SET: LazyLock<RegexSet> =
     LazyLock::new(|| pattern_set(RULES.iter().map(|&(_, rule)| rule)));
 

@@ -9,7 +9,7 @@ use super::{
     clean::message,
     pattern,
     rows::{self, Row},
-    rules::{Kind, has_location},
+    rules::{COMPLAINT, Kind, has_location},
 };
 use crate::cut;
 
@@ -24,10 +24,28 @@ const DETAIL_ROWS: usize = 14;
 const TOTAL_ROWS: usize = 40;
 /// A shorter piece of a quote says nothing.
 const MIN_QUOTE_CHARS: usize = 40;
+/// How many totals are quoted of a run that has several.
+const LAST_TOTALS: usize = 3;
+/// This many passes show that a text is the log of a run.
+const MIN_PASSES: usize = 3;
 const SEPARATOR: &str = " · ";
 
-static COMPLAINT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(want|got|expected|should|must|fail|error)"));
+static PASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(ok|pass(ed)?)\b|✓|✔|通过"));
+/// A short sentence that ends in failure, as a script's own last words do.
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)^(\S+ ){0,6}((not|\w+n't) (all )?(pass(ed|ing)?|succeed|successful|ok)|fail(s|ed|ing|ures?)?",
+        r"|unsuccessful|broken?)([.!]*$|[:,;.] | \()|^not all .* passed|(未通过|没有?通过|失败)(。|！)?$",
+    ))
+});
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(no|none|nothing|0|zero|without|expected)\b|(没有|无).*(失败|未通过)")
+});
+/// Python lists frames above the error, from the outermost in. Others list them below it, from the innermost out.
+static FRAME_ABOVE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^File ".*", line \d+|^\S+\.py:\d+:( in |$)"#));
+static TEST_FRAME_BELOW: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(at|❯) .*([._](test|spec)|Tests?)\.\w+:(line )?\d"));
 
 /// The totals of a run and, if it failed, its first failure with location and values, in at most `chars` characters.
 ///
@@ -39,16 +57,20 @@ pub fn verdict(text: &str, failed: bool, chars: usize) -> Option<String> {
     let total = last_of(Kind::Total)
         .max(last_of(Kind::Success))
         .filter(|index| index + TOTAL_ROWS >= rows.len());
+    let is_reported = failed_total.or(last_of(Kind::FailedTest)).is_some();
+    let statement = closing_statement(&rows, failed).filter(|_| !is_reported);
     // Tests that pass may print errors, so only an error after the totals speaks against them.
-    let reports_failure = failed_total.is_some()
-        || last_of(Kind::FailedTest).is_some()
-        || rows.iter().rposition(|row| row.kind.is_failure()) > total;
+    let reports_failure = is_reported || rows.iter().rposition(|row| row.kind.is_failure()) > total;
     // Source code and search hits may speak of failure too.
-    if !failed && (!reports_failure || classify(tail(text), false) != Content::FailingLog) {
+    let content = || classify(tail(text), false);
+    let has_failed = failed
+        || reports_failure && content() == Content::FailingLog
+        || statement.is_some() && content().is_bulk() && content() != Content::Search;
+    if !has_failed {
         let total = total.filter(|_| !reports_failure)?;
-        return joined(vec![passing_total(&rows, total)?], chars);
+        return joined(passing_totals(&rows, total), chars);
     }
-    let mut quoted: Vec<usize> = failed_total.into_iter().collect();
+    let mut quoted: Vec<usize> = failed_total.or(statement).into_iter().collect();
     quoted.extend(failure(&rows));
     let mut quotes: Vec<String> = Vec::new();
     for quote in quoted.into_iter().map(|index| quote(&rows[index])) {
@@ -98,22 +120,51 @@ fn failed_total(rows: &[Row]) -> Option<usize> {
     totals.max_by_key(|&index| message(&rows[index].text).contains(|c: char| c.is_ascii_digit()))
 }
 
-/// The total at `last`. If it is one of several alike, as with one for each package, the greatest, saying so.
-fn passing_total<'a>(rows: &'a [Row], last: usize) -> Option<String> {
-    let is_total = |row: &Row| matches!(row.kind, Kind::Total | Kind::Success);
-    let has_passes = |row: &&Row| is_total(row) && row.text.contains(" pass");
-    let nearby = &rows[last.saturating_sub(DETAIL_ROWS)..=last];
-    let last = nearby.iter().rfind(has_passes).unwrap_or(&rows[last]);
+/// The last row, if it says in plain words that a run failed.
+fn closing_statement(rows: &[Row], failed: bool) -> Option<usize> {
+    let last = rows.iter().rposition(|row| !is_bare_exit(row))?;
+    let words = message(&rows[last].text).as_bytes();
+    let passes = rows.iter().filter(|row| PASS.is_match(row.text.as_bytes()));
+    let is_statement = matches!(rows[last].kind, Kind::Plain | Kind::Mention | Kind::Error)
+        && STATEMENT.is_match(words)
+        && !DENIAL.is_match(words)
+        && PASS.find(words).is_none_or(|pass| pass.start() > 0);
+    (is_statement && (failed || passes.count() >= MIN_PASSES)).then_some(last)
+}
+
+/// The total at `last`. If it is one of several alike, as with one for each package, the last few.
+fn passing_totals<'a>(rows: &'a [Row], last: usize) -> Vec<String> {
+    let is_total = |row: &&Row| matches!(row.kind, Kind::Total | Kind::Success);
+    let has_passes = |row: &Row| is_total(&row) && row.text.contains(" pass");
+    let mut nearby = last.saturating_sub(DETAIL_ROWS)..=last;
+    let last = nearby
+        .rfind(|&index| has_passes(&rows[index]))
+        .unwrap_or(last);
     let words = |row: &'a Row| message(&row.text).split_whitespace();
-    let is_alike = |row: &&'a Row| row.kind == last.kind && words(row).next() == words(last).next();
-    let alike: Vec<&Row> = rows.iter().filter(is_alike).collect();
-    let count = |row: &&&'a Row| words(row).find_map(|word| word.parse::<u64>().ok());
-    if alike.len() == 1 {
-        return Some(quote(last));
+    let count = |row: &'a Row| words(row).find_map(|word| word.parse::<u64>().ok());
+    let subject = |row: &'a Row| words(row).find(|word| word.contains(char::is_alphabetic));
+    let total = &rows[last];
+    // A bare "OK" leaves the count to the line above it.
+    if !total.text.contains(char::is_numeric) || message(&total.text).starts_with("OK") {
+        let above = rows[..last].last().filter(is_total);
+        if let Some(above) = above.filter(|row| count(row).is_some()) {
+            return vec![quote(above), quote(total)];
+        }
     }
-    let greatest = alike.iter().max_by_key(count)?;
-    (last.kind == Kind::Success || has_passes(&last))
-        .then(|| format!("one of several totals: {}", quote(greatest)))
+    let is_alike = |row: &&'a Row| row.kind == total.kind && subject(row) == subject(total);
+    let mut totals: Vec<&Row> = rows.iter().filter(is_alike).collect();
+    let all = totals.len();
+    // Many counts of something else, such as the files of each commit, are not how a run ended.
+    if all > LAST_TOTALS && total.kind != Kind::Success && !has_passes(total) {
+        return Vec::new();
+    }
+    // Packages without tests would hide those with some.
+    if all > LAST_TOTALS && totals.iter().any(|row| count(row) > Some(0)) {
+        totals.retain(|row| count(row) != Some(0));
+    }
+    let quoted = &totals[totals.len().saturating_sub(LAST_TOTALS)..];
+    let others = (all > quoted.len()).then(|| format!("({all} totals in all)"));
+    quoted.iter().map(|row| quote(row)).chain(others).collect()
 }
 
 /// The rows that name the first failure and say what went wrong, where, and with which values.
@@ -170,7 +221,12 @@ fn failure(rows: &[Row]) -> Vec<usize> {
     found.extend(after.iter().filter(has_value).take(2));
     let is_located =
         |&index: &usize| rows[index].kind != Kind::LibraryFrame && has_location(&rows[index].text);
-    if !found.iter().any(is_located) {
+    if found.iter().any(is_located) {
+        return found;
+    }
+    if let Some(frame) = error.and_then(|error| own_frame(rows, name.is_some(), error)) {
+        found.push(frame);
+    } else {
         let before = until_next_test(rows, (0..anchor).rev().take(DETAIL_ROWS));
         let below = if error.is_some() {
             after
@@ -185,6 +241,27 @@ fn failure(rows: &[Row]) -> Vec<usize> {
         found.extend(places.first());
     }
     found
+}
+
+/// The frame of the test itself in the trace of `error`. The innermost may be a helper that all tests share.
+fn own_frame(rows: &[Row], is_named: bool, error: usize) -> Option<usize> {
+    let is_frame = |index: usize, frame: &Regex| {
+        let row = &rows[index];
+        row.kind != Kind::LibraryFrame && frame.is_match(message(&row.text).as_bytes())
+    };
+    let mut above = until_next_test(rows, (0..error).rev().take(REPORT_ROWS));
+    above.retain(|&index| is_frame(index, &FRAME_ABOVE));
+    let in_test = above
+        .iter()
+        .rfind(|&&index| rows[index].text.contains(" in test"));
+    let below = until_next_test(rows, (error + 1..rows.len()).take(REPORT_ROWS));
+    let is_test_frame = |index: &usize| is_frame(*index, &TEST_FRAME_BELOW);
+    let trace = below.into_iter().skip_while(|index| !is_test_frame(index));
+    // Outside a test, the outermost frame is only the program's start.
+    let outermost = in_test.or(above.last().filter(|_| is_named));
+    outermost
+        .copied()
+        .or(trace.take_while(is_test_frame).last())
 }
 
 fn until_next_test(rows: &[Row], indices: impl Iterator<Item = usize>) -> Vec<usize> {

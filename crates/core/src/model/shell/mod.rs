@@ -1,11 +1,13 @@
 //! Whether a shell command reads, searches or changes files.
 
 mod changes;
+mod print;
 mod words;
 
 use std::sync::Arc;
 
 use self::changes::Changes;
+pub use self::print::Print;
 use self::words::{Simple, split};
 use super::path;
 
@@ -31,27 +33,6 @@ pub struct Shell {
     pub print: Option<Print>,
     /// The first program that prints anything of note, with its subcommand: `npm test`.
     pub program: String,
-}
-
-/// Which lines of a file a command prints.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Print {
-    /// Counted from 1.
-    pub first_line: usize,
-    pub most_lines: usize,
-    pub is_numbered: bool,
-}
-
-impl Print {
-    const WHOLE: Self = Self {
-        first_line: 1,
-        most_lines: usize::MAX,
-        is_numbered: false,
-    };
-
-    fn is_whole(self) -> bool {
-        self.first_line == 1 && self.most_lines == usize::MAX
-    }
 }
 
 const PRINTERS: &[&str] = &[
@@ -146,7 +127,7 @@ impl Shell {
                 shell.searches = true;
             } else if PRINTERS.contains(&name.as_str()) {
                 shell.reads = true;
-                shell.print = print(pipeline);
+                shell.print = print::of(pipeline);
                 has_unknown_files |= operands(source)
                     .iter()
                     .any(|word| word.contains(['*', '$', '{', '`']));
@@ -266,41 +247,6 @@ fn operands(simple: &Simple) -> Vec<&str> {
 
 fn files(simple: &Simple) -> impl Iterator<Item = &str> {
     operands(simple).into_iter().filter(|word| is_file(word))
-}
-
-/// The lines that a pipeline prints, if they are one run of its file, as it is.
-fn print(pipeline: &[Simple]) -> Option<Print> {
-    pipeline.iter().try_fold(Print::WHOLE, |print, simple| {
-        let arguments: Vec<&str> = simple.words[1..].iter().map(String::as_str).collect();
-        let numbered = Print {
-            is_numbered: true,
-            ..print
-        };
-        let lines = |first: usize, last: usize| {
-            let skipped = first.checked_sub(1)?;
-            Some(Print {
-                first_line: print.first_line.checked_add(skipped)?,
-                most_lines: last.min(print.most_lines).checked_sub(skipped)?,
-                ..print
-            })
-        };
-        match (program(simple).as_str(), &arguments[..]) {
-            ("sed", ["-n", script, ..]) => match script.strip_suffix('p')?.split_once(',')? {
-                (first, "$") => lines(first.parse().ok()?, usize::MAX),
-                (first, last) => lines(first.parse().ok()?, last.parse().ok()?),
-            },
-            ("head", ["-n", count, ..]) => lines(1, count.parse().ok()?),
-            ("head", [count, ..]) if count.starts_with('-') => lines(1, count[1..].parse().ok()?),
-            ("head", _) => lines(1, 10),
-            ("cat", ["-n", ..]) | ("nl", ["-ba", ..]) if print.first_line == 1 => Some(numbered),
-            ("cat" | "get-content" | "gc" | "type", _)
-                if option_letters(simple).next().is_none() =>
-            {
-                Some(print)
-            }
-            _ => None,
-        }
-    })
 }
 
 #[cfg(test)]

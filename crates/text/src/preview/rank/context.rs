@@ -36,7 +36,7 @@ impl Reach {
     fn around(output: &Output, index: usize) -> (Reach, Reach) {
         let row = &output.rows[index];
         match row.kind {
-            _ if !output.is_bulk => (Reach::SHORT, Reach::MEDIUM),
+            _ if !output.is_bulk() => (Reach::SHORT, Reach::MEDIUM),
             Kind::Exit => (Reach::FAR, Reach::SHORT),
             Kind::FailedTotal | Kind::Error => (Reach::MEDIUM, Reach::MEDIUM),
             Kind::Diagnostic => (Reach::MEDIUM, Reach::FAR),
@@ -96,7 +96,7 @@ pub(super) fn raise_parents(rows: &[Row], scores: &mut [f32]) {
     let mut open: Vec<usize> = Vec::new();
     let mut title = None;
     for (index, row) in rows.iter().enumerate() {
-        if row.kind == Kind::Blank || row.follows_skip {
+        if row.kind == Kind::Blank || row.is_rule() || row.follows_skip {
             title = None;
             open.retain(|_| !row.follows_skip);
             continue;

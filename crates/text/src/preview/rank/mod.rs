@@ -5,6 +5,8 @@
 
 mod context;
 mod outline;
+mod parts;
+mod records;
 
 use rustc_hash::FxHashMap;
 
@@ -12,6 +14,7 @@ use super::{Output, clean::message, hash, json, noise::Noise, rows::Row, rules::
 use crate::cut::is_han;
 use context::{lent_to_neighbours, raise_parents};
 use outline::raise_outline;
+use parts::Parts;
 
 /// Less surprise than this is chance, and more than `FULL_BITS` adds nothing.
 const CHANCE_BITS: f32 = 2.5;
@@ -35,9 +38,11 @@ const LONG_BYTES: f32 = 600.0;
 const DUPLICATE: f32 = 0.4;
 /// Rows that tell nothing in particular fill the room that is left, from the two ends.
 const FILLER: f32 = 0.02;
+/// The score of what is shown whatever else there is.
+const ESSENTIAL: f32 = 2.0;
 
-/// The indices of the rows that are worth room, best first.
-pub(super) fn best_first(output: &Output, failed: bool) -> Vec<usize> {
+/// The indices of the rows that are worth room, best first for about `room` units.
+pub(super) fn best_first(output: &Output, failed: bool, room: usize) -> Vec<usize> {
     let rows = &output.rows;
     let steps = FailedSteps::of(rows);
     let own = own_scores(output, &steps, failed);
@@ -53,7 +58,7 @@ pub(super) fn best_first(output: &Output, failed: bool) -> Vec<usize> {
         .map(|(score, own)| score * score / own.max(FILLER))
         .collect();
     let mut lent = lent_to_neighbours(output, &lending, &steps);
-    if output.is_bulk {
+    if output.is_bulk() {
         discount_duplicates(rows, &mut lent);
     }
     for (index, score) in scores.iter_mut().enumerate() {
@@ -63,11 +68,17 @@ pub(super) fn best_first(output: &Output, failed: bool) -> Vec<usize> {
     raise_parents(rows, &mut scores);
 
     let is_wanted = |&index: &usize| {
-        rows[index].kind != Kind::Blank && output.noise[index] != Some(Noise::Routine)
+        let is_drawing = output.is_bulk() && rows[index].is_rule();
+        rows[index].kind != Kind::Blank
+            && !is_drawing
+            && output.noise[index] != Some(Noise::Routine)
     };
     let mut ranking: Vec<usize> = (0..rows.len()).filter(is_wanted).collect();
     ranking.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    ranking
+    match Parts::of(output, &ranking, failed) {
+        Some(parts) => parts.order(output, &ranking, &scores, room),
+        None => ranking,
+    }
 }
 
 /// The first row and the last error of each CI step that failed. Empty for anything but a CI log.
@@ -119,7 +130,7 @@ fn own_scores(output: &Output, steps: &FailedSteps, failed: bool) -> Vec<f32> {
     let places = places(rows, steps.work(rows).1);
     let score = |(index, row): (usize, &Row)| {
         let mut worded = match row.kind {
-            _ if !output.is_bulk => 0.0,
+            _ if !output.is_bulk() => 0.0,
             Kind::Diagnostic | Kind::FailedTest | Kind::Exit | Kind::FailedTotal => 1.0,
             Kind::Error => 0.85,
             // Linters, and compilers in other languages, name a place without calling it an error.

@@ -4,11 +4,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{FILLER, FailedSteps};
+use super::{ESSENTIAL, FILLER, FailedSteps};
 use crate::preview::{Output, columns::path, pattern, rules::Kind};
 
-/// The score of what is shown whatever else there is.
-const ESSENTIAL: f32 = 2.0;
 /// The score of the two ends, which halves with each `END_BYTES` from them, or `READING_BYTES` into reading matter.
 const END: f32 = 0.65;
 const END_BYTES: f32 = 300.0;
@@ -34,7 +32,7 @@ pub(super) fn raise_outline(output: &Output, scores: &mut [f32], steps: &FailedS
         offsets.push(offsets[offsets.len() - 1] + row.text.len() + 1);
     }
     // Reading matter is read from its start.
-    let head_bytes = if output.is_bulk {
+    let head_bytes = if output.is_bulk() {
         END_BYTES
     } else {
         READING_BYTES
@@ -55,10 +53,10 @@ pub(super) fn raise_outline(output: &Output, scores: &mut [f32], steps: &FailedS
         if index < start && row.text.starts_with("Complete job name:") {
             score = END;
         }
-        if !output.is_bulk && SECTION_START.is_match(row.text.as_bytes()) {
+        if !output.is_bulk() && SECTION_START.is_match(row.text.as_bytes()) {
             score = score.max(SECTION);
         }
-        if output.is_bulk
+        if output.is_bulk()
             && row.starts_line
             && row.kind != Kind::LibraryFrame
             && let Some(path) = path(&row.text)
@@ -75,7 +73,7 @@ pub(super) fn raise_outline(output: &Output, scores: &mut [f32], steps: &FailedS
     let verdict = [last_of(Kind::Exit), totals]
         .into_iter()
         .flatten()
-        .filter(|_| output.is_bulk);
+        .filter(|_| output.is_bulk());
     for index in verdict.chain([start, end]) {
         if let Some(score) = scores.get_mut(index) {
             *score = ESSENTIAL;

@@ -105,7 +105,7 @@ fn a_verdict_quotes_the_totals_and_the_first_failure() {
         (
             "result: 9 passed; 0 failed\nresult: 0 passed; 0 failed\n",
             false,
-            Some("one of several totals: result: 9 passed; 0 failed"),
+            Some("result: 9 passed; 0 failed · result: 0 passed; 0 failed"),
         ),
         (
             "a.c:4:9: 错误：‘x’未声明\n",

@@ -1,7 +1,9 @@
 mod kinds;
 mod noise;
+mod parts;
 mod properties;
 mod telling;
+mod verdicts;
 
 use super::*;
 

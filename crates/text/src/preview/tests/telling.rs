@@ -1,6 +1,6 @@
 use super::*;
 
-fn shown(text: &str, request: &str, chars: usize) -> String {
+pub(super) fn shown(text: &str, request: &str, chars: usize) -> String {
     telling(
         text,
         Purpose {

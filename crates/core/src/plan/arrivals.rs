@@ -1,5 +1,7 @@
 //! What the model is shown of new tool results. They have not been sent yet, so the cache does not notice.
 
+use std::sync::Arc;
+
 use tideline_text::preview::{self, Preview, Shape};
 use tideline_text::{cut, page};
 
@@ -18,12 +20,12 @@ const CARRIED_REQUESTS: f64 = 50.0;
 /// Results that do not fit are cut to well under the limit, so that the next round finds nothing more to cut.
 const FITTED_SHARE: f64 = 0.8;
 
-/// The whole of a result that the host cut before logging it. It has been stored already.
+/// The whole of a result that the host cut before logging it. The host stores it under `key`.
 #[derive(Clone, Debug)]
 pub struct Uncut {
     pub call_id: String,
     pub key: String,
-    pub text: String,
+    pub text: Arc<String>,
 }
 
 struct Arrival<'a> {
@@ -37,7 +39,8 @@ struct Arrival<'a> {
 
 impl Arrival<'_> {
     fn text(&self) -> &str {
-        self.uncut.map_or(self.node.text(), |uncut| &uncut.text)
+        self.uncut
+            .map_or(self.node.text(), |uncut| uncut.text.as_str())
     }
 
     fn tokens(&self) -> Tokens {

@@ -180,7 +180,7 @@ fn a_result_that_the_host_cut_names_its_stored_text_and_logs_none_of_it() {
     let uncut = [Uncut {
         call_id,
         key: "key".into(),
-        text: build_log(50_000),
+        text: build_log(50_000).into(),
     }];
     let edits = arrivals::edits(
         &chat.host.engine.conversation.next_request(),

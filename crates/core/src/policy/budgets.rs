@@ -96,9 +96,9 @@ pub const RETOLD_FOR_ANOTHER_ENGINE: Budget = budget(0.2, 20_000);
 /// A transcript misses the cache, so it is kept far below a large window.
 pub const MOST_TRANSCRIPT: Tokens = Tokens(100_000);
 /// Excerpts of folded steps for the summarizer. They miss the cache, and cost about as much as a fold.
-pub const EVIDENCE: Tokens = Tokens(24_000);
+pub const EVIDENCE: Budget = budget(0.12, 24_000);
 /// The same where the user has asked for notes, and so cares for them more than for their price.
-pub const EVIDENCE_ON_REQUEST: Tokens = Tokens(80_000);
+pub const EVIDENCE_ON_REQUEST: Budget = budget(1.0, 80_000);
 /// Room for the summarizer's instruction and for error in our count.
 pub const SUMMARY_INSTRUCTION: Tokens = Tokens(1000);
 /// The summary's output cap gives way to its input, down to this.

@@ -7,7 +7,7 @@ use tideline_core::model::{FullText, History, SessionInfo};
 use tideline_core::plan::Uncut;
 
 use super::HostMessage;
-use super::protocol::{CutResult, Location};
+use super::protocol::Location;
 use crate::home::{self, Outputs};
 
 pub(super) struct FullTexts {
@@ -46,26 +46,15 @@ impl FullTexts {
         Ok(())
     }
 
-    /// Returns the texts that were stored, and what went wrong. No preview may promise a text that was not.
-    pub fn store(
-        &self,
-        results: Vec<CutResult>,
-        texts: Vec<String>,
-    ) -> (Vec<Uncut>, Option<HostMessage>) {
+    /// Returns the texts that were stored, and what went wrong.
+    pub fn store(&self, texts: &[Uncut]) -> (Vec<Uncut>, Option<HostMessage>) {
         let (mut stored, mut warning) = (Vec::new(), None);
-        for (
-            CutResult {
-                call_id,
-                message_id: key,
-            },
-            text,
-        ) in results.into_iter().zip(texts)
-        {
+        for uncut in texts {
             match self
                 .outputs
-                .save(&key, &text, &self.session, self.log.as_deref())
+                .save(&uncut.key, &uncut.text, &self.session, self.log.as_deref())
             {
-                Ok(()) => stored.push(Uncut { call_id, key, text }),
+                Ok(()) => stored.push(uncut.clone()),
                 Err(error) => {
                     warning = Some(HostMessage::OutputNotStored {
                         cause: error.to_string(),

@@ -15,14 +15,15 @@ use serde_json::Value;
 use tideline_core::lookup::{LookupError, NoOutputs, OutputStore, Recall, Search};
 use tideline_core::marks;
 use tideline_core::model::{Failure, HistoryError, RECALL_TOOL, SessionInfo};
+use tideline_core::plan::Uncut;
 use tideline_core::policy::{SettingError, Settings};
-use tideline_core::session::{self, Engine, StreamEnd};
+use tideline_core::session::{self, Effect, Engine, StreamEnd};
 
 use self::full_texts::FullTexts;
 pub use self::manifest::{check_settings, manifest};
 pub use self::messages::HostMessage;
 use self::operation::{Operation, Outcome};
-use self::protocol::{Envelope, Input, Moment};
+use self::protocol::{CutResult, Envelope, Input, Moment};
 pub use self::protocol::{Location, Output, Reply};
 pub use self::status::{describe_fill, describe_learned_limits, describe_pins};
 use crate::home::{optimizer_marks, read_record};
@@ -235,36 +236,54 @@ impl Plugin {
     }
 
     fn boundary(&mut self, moment: Moment, round: u32, texts: Vec<String>, now: u64) -> Output {
-        let mut warning = None;
-        let moment = match moment {
-            Moment::Idle => session::Moment::Idle,
-            Moment::Refused { failure } => session::Moment::Refused {
-                failure: failure.into(),
-            },
+        let engine = &mut self.engine;
+        let mut run = |moment| engine.handle(session::Input::Boundary { moment, round }, now);
+        let (incoming, results, first_chunk_ms) = match moment {
+            Moment::Idle => return run(session::Moment::Idle).into(),
+            Moment::Refused { failure } => {
+                return run(session::Moment::Refused {
+                    failure: failure.into(),
+                })
+                .into();
+            }
             Moment::Step {
                 incoming,
-                uncut: results,
+                uncut,
                 first_chunk_ms,
-            } => {
-                let mut uncut = Vec::new();
-                if let Some(full_texts) = self.full_texts.as_ref().filter(|_| !results.is_empty()) {
-                    (uncut, warning) = full_texts.store(results, texts);
-                    self.output_warning.clone_from(&warning);
-                }
-                session::Moment::Step {
-                    incoming,
-                    uncut,
-                    first_chunk_ms,
-                }
-            }
+            } => (incoming, uncut, first_chunk_ms),
         };
-        let mut output = Output::from(
-            self.engine
-                .handle(session::Input::Boundary { moment, round }, now),
-        );
+        let mut step = |uncut| {
+            run(session::Moment::Step {
+                incoming: incoming.clone(),
+                uncut,
+                first_chunk_ms,
+            })
+        };
+        let Some(full_texts) = self.full_texts.as_ref().filter(|_| !results.is_empty()) else {
+            return step(Vec::new()).into();
+        };
+        let whole = |(result, text): (CutResult, String)| Uncut {
+            call_id: result.call_id,
+            key: result.message_id,
+            text: text.into(),
+        };
+        let uncut: Vec<Uncut> = results.into_iter().zip(texts).map(whole).collect();
+        // Storing megabytes takes as long as previewing them, and the step waits for both.
+        let (mut output, (stored, warning)) =
+            rayon::join(|| step(uncut.clone()), || full_texts.store(&uncut));
+        if stored.len() < uncut.len() {
+            // No preview may promise a text that was not stored.
+            output
+                .effects
+                .retain(|effect| !matches!(effect, Effect::Write { .. }));
+            let earlier = std::mem::replace(&mut output, step(stored));
+            output.effects.splice(..0, earlier.effects);
+        }
+        let mut output = Output::from(output);
         output
             .warnings
-            .extend(warning.map(|warning| warning.to_string()));
+            .extend(warning.iter().map(ToString::to_string));
+        self.output_warning = warning;
         output
     }
 

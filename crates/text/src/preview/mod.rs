@@ -222,8 +222,8 @@ impl<'a> Output<'a> {
             rows = json::join_records(rows, row_bytes);
             clean::squeeze_tables(&mut rows);
         }
-        let rarity = rarity::of(&rows);
-        let relevance = relevance::of(&rows, purpose);
+        let (rarity, relevance) =
+            rayon::join(|| rarity::of(&rows), || relevance::of(&rows, purpose));
         // A passing test is no noise to someone who searched for it, or wants to know how long it took.
         let is_all_wanted = !is_bulk || relevance::is_search(purpose) || asks_for_times;
         let noise = if is_all_wanted {

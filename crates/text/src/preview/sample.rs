@@ -10,10 +10,12 @@ use super::{hash, pattern, rows::piece_length};
 /// A block is about a screenful, so that a line comes with its context.
 const BLOCK_BYTES: usize = 1_024;
 const BLOCK_LINES: usize = 32;
-/// This many blocks bound the time and memory of all later steps. Some always come from the two ends.
-const KEPT_BLOCKS: usize = 1_600;
-const HEAD_BLOCKS: usize = 100;
-const TAIL_BLOCKS: usize = 400;
+/// A text of up to this many blocks is read whole. That bounds the time and memory of all later steps.
+const MOST_BLOCKS: usize = 1_600;
+/// The sample of a longer one, which is still thirty times what a preview shows. Some always come from the two ends.
+const KEPT_BLOCKS: usize = 400;
+const HEAD_BLOCKS: usize = 25;
+const TAIL_BLOCKS: usize = 125;
 /// A word is new the first few times that it is seen.
 const NEW_SIGHTINGS: u8 = 3;
 /// More new words than this in one block are ids, and must not outweigh a sign of trouble.
@@ -28,7 +30,7 @@ static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
 /// The byte ranges of `text` to read, in order and apart from each other. A single one is the whole text.
 pub(super) fn spans(text: &str) -> Vec<Range<usize>> {
     let mut blocks = blocks(text);
-    if blocks.len() > KEPT_BLOCKS {
+    if blocks.len() > MOST_BLOCKS {
         let interest = interest(text, &blocks);
         let mut order: Vec<usize> = (0..blocks.len()).collect();
         order.sort_unstable_by_key(|&index| Reverse((interest[index], index)));
@@ -66,12 +68,21 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
 }
 
 fn interest(text: &str, blocks: &[Range<usize>]) -> Vec<u8> {
+    let bytes = || blocks.iter().map(|block| &text.as_bytes()[block.clone()]);
     let mut sightings = vec![0; 1 << TABLE_BITS];
-    let mut own = |block: &Range<usize>| {
-        let block = &text.as_bytes()[block.clone()];
-        new_words(block, &mut sightings) + u8::from(TROUBLE.is_match(block)) * MAX_NEW_WORDS
-    };
-    let own: Vec<u8> = blocks.iter().map(&mut own).collect();
+    let (new, troubled): (Vec<u8>, Vec<bool>) = rayon::join(
+        || {
+            bytes()
+                .map(|block| new_words(block, &mut sightings))
+                .collect()
+        },
+        || bytes().map(|block| TROUBLE.is_match(block)).collect(),
+    );
+    let own = new
+        .into_iter()
+        .zip(troubled)
+        .map(|(new, is_troubled)| new + u8::from(is_troubled) * MAX_NEW_WORDS);
+    let own: Vec<u8> = own.collect();
     let with_neighbours = |index: usize| {
         if index < HEAD_BLOCKS || index + TAIL_BLOCKS >= own.len() {
             return u8::MAX;

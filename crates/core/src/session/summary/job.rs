@@ -73,7 +73,7 @@ impl Job {
             withheld,
             end: history.covered(Position::FIRST..until).end,
             merges_notes: order.basis != Basis::OriginalsAlone,
-            most_evidence: order.most_evidence,
+            most_evidence: next.limits.budget(order.most_evidence),
             squeeze: 1.0,
         };
         Self {

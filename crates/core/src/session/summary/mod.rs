@@ -10,9 +10,9 @@ use self::job::Job;
 pub use self::job::MOST_ATTEMPTS;
 use super::{Answer, Ask};
 use crate::marks::{ReadyNotes, View};
-use crate::model::{CallFault, Method, Model, Node, Position, Role, Tokens};
+use crate::model::{CallFault, Method, Model, Node, Position, Role};
 use crate::plan::NextRequest;
-use crate::policy::budgets;
+use crate::policy::budgets::{self, Budget};
 use crate::provider::Route;
 
 /// After this many failed jobs in a row, only the user or a change of model or settings starts another.
@@ -29,7 +29,7 @@ pub struct Order {
     pub focus: String,
     pub basis: Basis,
     /// The most for excerpts of the folded steps.
-    pub most_evidence: Tokens,
+    pub most_evidence: Budget,
 }
 
 /// What notes are written from.

@@ -140,11 +140,13 @@ test("a checkpoint's lists of files follow the disk, and its commands tell how a
     bash(`rm back.js; python3 -c "open('back.js', 'w')"`),
     bash('rm gone.js && false'),
     bash('cp kept.js lib'),
+    bash('echo x >> ~/notes.txt', ''),
     call('bash', { command: 'sleep 0.3; exit 3', description: 'Test', run_in_background: true }),
     (request) => call('job_output', { job_id: /job (\S+)/.exec(request.results.at(-1).text)[1], wait: true }),
   )
   await work(chat)
   const state = part(checkpointOf(await compacted(chat)), 3)
   assert.match(state, /- lib\/ #\d+\n- gone\.js \(not there now\) #\d+\n- back\.js #\d+\n/)
+  assert.match(state, /- ~\/notes\.txt #\d+\n/)
   assert.match(state, /job_output .* → exit 3/)
 })

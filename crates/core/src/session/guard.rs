@@ -119,15 +119,18 @@ fn has_left_view(history: &History, shown: &mut FilesShown, file: &str) -> bool 
         if !shows(action) || made.result.is_none() || !reads && made.errored {
             continue;
         }
-        if !history.in_view(made.reply.id) {
-            return true;
-        }
         // A deleted file could never be read again.
         let is_missing = made
             .result
             .and_then(Node::result)
             .is_some_and(|result| result.lacks_file);
-        if !reads || is_missing || made.is_nested {
+        if is_missing {
+            return false;
+        }
+        if !history.in_view(made.reply.id) {
+            return true;
+        }
+        if !reads || made.is_nested {
             return false;
         }
         // A write in the same step as the read was composed before the text was seen.

@@ -153,7 +153,10 @@ fn lacks_file(error: &str) -> bool {
 /// Where the whole lines end, in a read that says it stopped before the end of its file.
 fn early_stop(text: &str) -> Option<usize> {
     let end = cut::tail(text, 400);
-    match end.find("<response clipped>") {
+    match end
+        .find("<response clipped><NOTE>")
+        .filter(|_| !text.starts_with("<path>"))
+    {
         Some(at) => text[..text.len() - end.len() + at].rfind('\n'),
         None => cut::tail(end, 200)
             .contains("Use offset=")

@@ -90,7 +90,12 @@ mod tests {
 
     #[test]
     fn each_command_names_what_it_writes_and_what_it_removes() {
-        let cases: [(&str, &[&str], &[&str]); 11] = [
+        let cases: [(&str, &[&str], &[&str]); 12] = [
+            (
+                "(cd x && touch a.ts); (cd y && touch b.ts)",
+                &["x/a.ts", "y/b.ts"],
+                &[],
+            ),
             ("git rm -n a.ts", &[], &[]),
             (
                 "(cd sub && touch a.ts); touch b.ts",

@@ -80,6 +80,7 @@ impl Shell {
         let (mut printing, mut has_unknown_files) = (0, false);
         for pipeline in programs.chunk_by(|_, next| next.piped) {
             let source = &pipeline[0];
+            folders.truncate(source.shared_depth + 1);
             folders.resize(source.depth + 1, folders[folders.len() - 1].clone());
             let folder = folders[source.depth].clone();
             let name = program(source);

@@ -10,6 +10,8 @@ pub struct Simple {
     pub piped: bool,
     /// How many subshells it is in.
     pub depth: usize,
+    /// How many of them it shares with the previous program.
+    pub shared_depth: usize,
 }
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ struct Splitter {
     next_word: Target,
     heredoc_end: Option<String>,
     depth: usize,
+    /// The least depth since the last program.
+    least_depth: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -75,6 +79,7 @@ pub fn split(command: &str) -> Vec<Simple> {
                     ')' => splitter.depth = splitter.depth.saturating_sub(1),
                     _ => {}
                 }
+                splitter.least_depth = splitter.least_depth.min(splitter.depth);
                 splitter.current.piped |= c == '|' && !doubled;
                 if doubled && c == '|' {
                     chars.next();
@@ -115,6 +120,7 @@ impl Splitter {
         self.end_word();
         if !self.current.words.is_empty() {
             self.current.depth = self.depth;
+            self.current.shared_depth = std::mem::replace(&mut self.least_depth, self.depth);
             self.done.push(std::mem::take(&mut self.current));
         }
     }

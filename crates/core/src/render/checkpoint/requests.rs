@@ -127,8 +127,17 @@ fn all_said<'a>(view: View<'a>, end: NodeId, words: &Words) -> Vec<Said<'a>> {
 
 /// A model can set a goal too, and its wording has no more authority for that.
 fn is_the_models(view: View, goal: &str) -> bool {
-    let mut calls = view.history.invocations(NodeId::FIRST..view.history.end());
-    calls.any(|made| made.call.args.iter().any(|(_, value)| value.trim() == goal))
+    let states_it = |words: &UserWords| matches!(words, UserWords::Goal(stated) if stated == goal);
+    let first_round = view
+        .history
+        .all_originals()
+        .find(|node| node.message.user_words.iter().any(states_it));
+    let before = view
+        .history
+        .invocations(NodeId::FIRST..first_round.map_or(NodeId::FIRST, |node| node.id));
+    before
+        .filter(|made| made.worked())
+        .any(|made| made.call.args.iter().any(|(_, value)| value.trim() == goal))
 }
 
 /// How many characters are shown of each; 0 where it is left to the search tool. The oldest shrink first.

@@ -96,6 +96,14 @@ fn goals_answers_and_approved_plans_are_the_users_words() {
             .user_words
             .push(UserWords::Goal("Leave vendor/ alone.".into()));
         chat.open(round);
+        chat.step(
+            tool(
+                "delegate",
+                &[("task", "Leave vendor/ alone.")],
+                Action::Other,
+            ),
+            "Done.",
+        );
         chat.close("Worked.");
     }
     chat.ask("Set yourself a goal.");

@@ -55,7 +55,11 @@ impl Disk {
 
     /// What is at a path, where the host can tell.
     pub(crate) fn find(&self, path: &str) -> Option<&OnDisk> {
-        self.0.get(path).filter(|_| self.has_the_files())
+        // Only a shell knows what these stand for.
+        let is_literal = !path.starts_with('~') && !path.contains('$');
+        self.0
+            .get(path)
+            .filter(|_| is_literal && self.has_the_files())
     }
 
     /// The text of a file that may be shown.

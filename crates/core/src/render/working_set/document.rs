@@ -103,7 +103,8 @@ impl<'a> Document<'a> {
     /// Puts `new` in place of `old`. Where `old` is not among the known lines, `new` becomes a run of its own.
     pub fn edit(&mut self, old: &str, new: &str, everywhere: bool, seen: Seen) {
         let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
-        let changes_length = old.matches('\n').count() != new.matches('\n').count();
+        let changes_length =
+            old.is_empty() || old.matches('\n').count() != new.matches('\n').count();
         let (mut shift, mut is_placed, mut is_found) = (0, false, false);
         for run in &mut self.runs {
             run.skipped = run

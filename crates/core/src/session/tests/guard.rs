@@ -110,6 +110,9 @@ fn a_failed_read_counts_only_where_the_file_is_gone() {
         chat.step_with_facts(read("alpha0.rs"), "no", |result| {
             (result.status, result.lacks_file) = (Status::Error, lacks_file)
         });
+        chat.close("It failed.");
+        chat.turn("beta", 8);
+        chat.compact();
         assert_eq!(
             chat.host.engine.guard(&write("alpha0.rs", "new")).is_none(),
             lacks_file

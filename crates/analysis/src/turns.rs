@@ -13,6 +13,7 @@ use ts_rs::TS;
 
 const OPENING_CHARS: usize = 140;
 const PAGE_MESSAGES: usize = 50;
+/// Of an original, whose rest can be paged. What the model sees of it is shown whole.
 const SHOWN_CHARS: usize = 6000;
 
 /// Every turn, and what a compaction would do now.
@@ -226,7 +227,7 @@ pub fn turn_steps(
             original: cut::head(&original, SHOWN_CHARS).to_owned(),
             is_longer: cut::longer_than(&original, SHOWN_CHARS),
             state,
-            seen: seen.map(|seen| cut::head(&seen, SHOWN_CHARS).to_owned()),
+            seen,
         }
     };
     let spoken = history.spoken(turn.nodes);

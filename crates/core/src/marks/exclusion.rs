@@ -24,6 +24,14 @@ impl<'a> View<'a> {
         !self.excluded.is_empty() && node.sources.intersects(self.excluded)
     }
 
+    /// The user's latest request that is not hidden; empty if there is none.
+    pub(crate) fn latest_request(self) -> &'a str {
+        self.history
+            .all_originals()
+            .rfind(|node| node.is_request() && !self.hides(node))
+            .map_or("", Node::text)
+    }
+
     pub(crate) fn hides_any_of(self, unit: &Unit) -> bool {
         self.history
             .run(unit.positions)

@@ -133,9 +133,7 @@ fn preview(next: &NextRequest, arrival: &Arrival) -> Option<Stamped> {
         return None;
     }
     let is_wanted = || next.log.fetches.was_looked_up(call) || is_repeat(history, arrival);
-    let request = history
-        .all_originals()
-        .rfind(|node| node.is_request() && !next.view().hides(node));
+
     let output = Output {
         text: arrival.text(),
         shown_by_host: arrival.node.text().len(),
@@ -146,7 +144,7 @@ fn preview(next: &NextRequest, arrival: &Arrival) -> Option<Stamped> {
             .iter()
             .any(|nested| nested.call.action.reads()),
         failed: arrival.invocation.status().is_failure(),
-        request: request.map_or("", Node::text),
+        request: next.view().latest_request(),
         is_wanted_whole: next.policy.keeps_whole(call)
             || previewer.mode == PreviewMode::Smart && is_wanted(),
         handle: Some(arrival.node.handle.0),

@@ -9,7 +9,7 @@ use crate::marks::Purpose;
 use crate::model::{CallFault, NodeId, ProviderTokens, Span, Tokens};
 use crate::plan::NextRequest;
 use crate::policy::budgets;
-use crate::render::digest::{self};
+use crate::render::digest;
 use crate::render::prompts;
 
 const PATIENCE_MS: u64 = 90_000;

@@ -7,7 +7,7 @@ use crate::marks::View;
 use crate::model::{Kind, Node};
 use crate::plan::NextRequest;
 use crate::policy::budgets;
-use crate::render::digest::{self};
+use crate::render::digest;
 
 /// A message of the filtered request.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -20,8 +20,6 @@ pub struct MemoryHost<'a> {
     pub route: Route,
     /// The tool schemas, as JSON.
     pub tools: String,
-    /// Empty where the files are out of reach.
-    pub disk: Disk,
     pub now: u64,
     /// How many steps a background call takes.
     pub latency: u32,
@@ -54,7 +52,6 @@ impl<'a> MemoryHost<'a> {
             engine,
             route,
             tools: String::new(),
-            disk: Disk::default(),
             now: 0,
             latency: 10,
             log: None,
@@ -238,7 +235,7 @@ impl<'a> MemoryHost<'a> {
             }
             Effect::ReadFiles { .. } => {
                 self.send(Input::FilesRead {
-                    disk: self.disk.clone(),
+                    disk: Disk::default(),
                 });
             }
             Effect::Store { record } => self.record = Some(*record),

@@ -108,22 +108,10 @@ impl<'a> Quotes<'a> {
     }
 
     /// The first lines within `room`, then the declarations among the rest.
-    fn side(
-        &mut self,
-        sign: char,
-        path: &'a str,
-        lines: &[&'a str],
-        mut room: usize,
-    ) -> Vec<String> {
+    fn side(&mut self, sign: char, path: &'a str, lines: &[&'a str], room: usize) -> Vec<String> {
         let mut shown = Vec::new();
         if frame::is_quotable(&lines.join("\n")) {
-            for line in lines.iter().map(|line| clipped(line, LINE_CHARS)) {
-                let Some(left) = room.checked_sub(line.chars().count()) else {
-                    break;
-                };
-                room = left;
-                shown.push(line);
-            }
+            shown = fitting(lines.iter().map(|line| clipped(line, LINE_CHARS)), room);
         }
         if sign == '+' {
             shown.extend(self.outline(path, &lines[shown.len()..]));
@@ -137,6 +125,16 @@ impl<'a> Quotes<'a> {
             .map(|line| format!("{sign} {line}"))
             .collect()
     }
+}
+
+/// The first of these lines that fit in `room` characters.
+pub(super) fn fitting(lines: impl Iterator<Item = String>, mut room: usize) -> Vec<String> {
+    lines
+        .map_while(|line| {
+            room = room.checked_sub(line.chars().count())?;
+            Some(line)
+        })
+        .collect()
 }
 
 /// A line of an outline. The lower its rank, the sooner it gets room.

@@ -7,12 +7,11 @@ use tideline_text::preview::{self, Purpose};
 use tideline_text::{cut, secrets};
 
 use super::call_title;
+use super::outcome::SHORT_RESULT_CHARS;
 use crate::marks::View;
 use crate::model::{Action, Handle, Node, NodeId, Span, Tokens, ToolInvocation};
 use crate::render::frame;
 
-/// A digest holds a shorter text whole.
-const LEAST_BYTES: usize = 600;
 /// Shorter reasoning only announces the step.
 const LEAST_REASONING_BYTES: usize = 200;
 /// A smaller excerpt tells no more than the digest did.
@@ -139,7 +138,8 @@ fn items_of<'a>(view: View<'a>, node: &'a Node) -> Vec<Item<'a>> {
     items.retain(|item| {
         item.text.len()
             > if item.made.is_some() {
-                LEAST_BYTES
+                // A digest holds a shorter text whole.
+                SHORT_RESULT_CHARS
             } else {
                 LEAST_REASONING_BYTES
             }

@@ -81,11 +81,10 @@ impl Folder {
             return Cow::Borrowed(text);
         };
         ABSOLUTE_PATH.replace_all(text, |found: &Captures| {
-            match found[2].strip_prefix(folder) {
-                Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                    format!("{}{STAND_IN}{rest}", &found[1])
-                }
-                _ => found[0].to_owned(),
+            if path::is_within(&found[2], folder) {
+                format!("{}{STAND_IN}{}", &found[1], &found[2][folder.len()..])
+            } else {
+                found[0].to_owned()
             }
         })
     }

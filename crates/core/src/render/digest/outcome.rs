@@ -2,12 +2,12 @@
 
 use tideline_text::{cut, preview, secrets};
 
-use super::code::Quotes;
+use super::code::{Quotes, fitting};
 use super::folder::Folder;
 use crate::model::{Action, FileChange, FileText, Shell, ToolInvocation};
 
 /// A result this short says more than any description of it.
-const SHORT_RESULT_CHARS: usize = 600;
+pub(super) const SHORT_RESULT_CHARS: usize = 600;
 const VERDICT_CHARS: usize = 300;
 /// A report is what a whole piece of work found.
 const REPORT_CHARS: usize = 4000;
@@ -228,23 +228,17 @@ fn output<'a>(made: &ToolInvocation<'a>, folder: &Folder, quotes: &mut Quotes<'a
     let filled = || {
         text.lines()
             .filter(|line| line.contains(char::is_alphanumeric))
+            .map(|line| cut::opening(line, EXCERPT_LINE_CHARS))
     };
     if !runs {
-        return Outcome::with(size, ", the first of them", within(filled(), EXCERPT_CHARS));
+        return Outcome::with(
+            size,
+            ", the first of them",
+            fitting(filled(), EXCERPT_CHARS),
+        );
     }
     // Most programs end with their result.
-    let mut last = within(filled().rev(), EXCERPT_CHARS);
+    let mut last = fitting(filled().rev(), EXCERPT_CHARS);
     last.reverse();
     Outcome::with(size, ", the last of them", last)
-}
-
-/// The first of these lines that fit.
-fn within<'a>(lines: impl Iterator<Item = &'a str>, mut room: usize) -> Vec<String> {
-    let fitting = lines
-        .map(|line| cut::opening(line, EXCERPT_LINE_CHARS))
-        .map_while(|line| {
-            room = room.checked_sub(line.chars().count())?;
-            Some(line)
-        });
-    fitting.collect()
 }

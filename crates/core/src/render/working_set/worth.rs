@@ -62,10 +62,7 @@ impl<'a> Focus<'a> {
             .all_originals()
             .rev()
             .filter(|node| !set.view.hides(node));
-        let request = newest_first
-            .clone()
-            .find(|node| node.is_request())
-            .map_or("", |node| node.text());
+        let request = set.view.latest_request();
         let tail = newest_first
             .take_while(|node| node.id >= set.tail)
             .filter(|node| node.is_reply());

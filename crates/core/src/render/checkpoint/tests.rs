@@ -163,3 +163,15 @@ fn after_a_change_of_folder_paths_are_absolute() {
     chat.host.append(Body::FolderChanged("/p/web".into()));
     assert!(checkpoint_after_more_work(&mut chat).contains("- /p/src/net.ts #"));
 }
+
+#[test]
+fn a_short_run_whose_pipe_hid_its_failure_is_not_just_ok() {
+    let mut chat = Chat::new(200_000);
+    chat.ask("Test it.");
+    chat.step(
+        bash("npx vitest run | tail -2"),
+        " Tests  2 failed | 58 passed (60)\n Duration  4.20s\n",
+    );
+    chat.close("Ran.");
+    assert!(checkpoint_after_more_work(&mut chat).contains("2 failed | 58 passed"));
+}

@@ -145,6 +145,11 @@ impl<'a> Writer<'a> {
         if with_quotes && !outcome.quoted.is_empty() {
             // Indented, so that quoted text cannot pass for an entry of its own.
             entry.extend([outcome.introduction, ":\n  ", &outcome.quoted.join("\n  ")]);
+        } else if matches!(made.action(), Action::Shell(shell) if shell.runs)
+            && let Some(verdict) = outcome.quoted_verdict(made)
+        {
+            // A pipe can hide a failure from the status, so "ok" alone could be false.
+            entry.extend([": ", &verdict]);
         }
         (handle, entry)
     }

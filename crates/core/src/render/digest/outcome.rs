@@ -35,6 +35,13 @@ impl From<String> for Outcome {
 }
 
 impl Outcome {
+    /// How a run ended by its quoted lines, for an entry that has no room for them.
+    pub fn quoted_verdict(&self, made: &ToolInvocation) -> Option<String> {
+        let failed = made.status().is_failure();
+        let lines = Some(self.quoted.join("\n")).filter(|lines| !lines.is_empty())?;
+        preview::verdict(&lines, failed, VERDICT_CHARS)
+    }
+
     fn with(statement: String, introduction: &'static str, quoted: Vec<String>) -> Self {
         Self {
             statement,
